@@ -1,0 +1,5 @@
+import sys
+
+from homecrawl.cli import main
+
+sys.exit(main())

@@ -1,0 +1,44 @@
+"""What a user can do. The command line calls nothing else; docs/python-api.md is the guide.
+
+Each name is imported on first use, so that a search does not wait for the crawler to load.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from homecrawl.api.crawling import CrawlResult as CrawlResult
+    from homecrawl.api.crawling import crawl as crawl
+    from homecrawl.api.exporting import export as export
+    from homecrawl.api.exporting import pages as pages
+    from homecrawl.api.indexing import build as build
+    from homecrawl.api.searching import open_index as open_index
+    from homecrawl.api.searching import search as search
+    from homecrawl.crawl.messages import FetchError as FetchError
+    from homecrawl.crawl.messages import Request as Request
+    from homecrawl.crawl.messages import Response as Response
+    from homecrawl.errors import HomecrawlError as HomecrawlError
+    from homecrawl.errors import UsageError as UsageError
+    from homecrawl.extract.page import Page as Page
+    from homecrawl.index.build import BuildResult as BuildResult
+    from homecrawl.search.searcher import Answer as Answer
+    from homecrawl.search.searcher import Result as Result
+else:
+    _MODULES = {
+        "api.crawling": "crawl CrawlResult",
+        "api.exporting": "export pages",
+        "api.indexing": "build",
+        "api.searching": "search open_index",
+        "crawl.messages": "FetchError Request Response",
+        "errors": "HomecrawlError UsageError",
+        "extract.page": "Page",
+        "index.build": "BuildResult",
+        "search.searcher": "Answer Result",
+    }
+    __all__ = [name for names in _MODULES.values() for name in names.split()]
+
+    def __getattr__(name: str) -> object:
+        for module, names in _MODULES.items():
+            if name in names.split():
+                return getattr(import_module(f"homecrawl.{module}"), name)
+        raise AttributeError(name)

@@ -1,0 +1,115 @@
+"""Hand the cached pages on: as objects, or as files for other tools."""
+
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import BinaryIO
+
+from homecrawl import files
+from homecrawl.corpus.catalog import Progress
+from homecrawl.errors import UsageError
+from homecrawl.export import formats, rows
+from homecrawl.export.formats import FORMATS, Sink
+from homecrawl.extract.page import Page
+from homecrawl.settings import Settings
+from homecrawl.workspace import PathLike, Workspace
+
+
+def _quiet(step: str, done: int, total: int) -> None:
+    pass
+
+
+def pages(dir: PathLike = ".") -> Iterator[Page]:
+    """Every page that an index would hold, in order of URL."""
+    from homecrawl.export.pages import each_page, load
+
+    return each_page(Workspace(dir), load, "", "", _quiet)
+
+
+def export(
+    what: str,
+    *,
+    dir: PathLike = ".",
+    format: str | None = None,
+    out: PathLike | None = None,
+    progress: Progress = _quiet,
+) -> int:
+    """Write "pages", "records", "links" or "warc" to `out` or stdout. Returns how many."""
+    from homecrawl.export.pages import each_page, encode
+
+    workspace, form = Workspace(dir), format or _format_of(out)
+    if what not in (*rows.ROWS, "warc") or form not in FORMATS:
+        raise UsageError(f"export takes pages, records, links or warc, as {', '.join(FORMATS)}")
+    with _output(out) as stream:
+        if what == "warc":
+            return _export_warc(workspace, stream, str(out).endswith(".gz"), progress)
+        sink = Sink(stream, form)
+        for encoded in each_page(workspace, encode, what, form, progress):
+            sink.write(encoded)
+        sink.finish()
+        return sink.rows
+
+
+def _export_warc(workspace: Workspace, stream: BinaryIO, compress: bool, progress: Progress) -> int:
+    from homecrawl.corpus.selection import DUPLICATE, REDIRECT
+    from homecrawl.export.pages import selected
+    from homecrawl.export.warc import write_warc
+
+    with selected(workspace, progress) as (selection, _):
+        cache = selection.catalogs[0].admission.cache
+        leading = [0, selection.code(DUPLICATE), selection.code(REDIRECT)]
+        keys = (
+            summary.key
+            for n, _, summary in selection.pages()
+            if selection.verdicts[n] in leading and selection.kept[selection.final[n]]
+        )
+        return write_warc(cache, filter(None, map(cache.sound_entry, keys)), stream, compress)
+
+
+def _format_of(out: PathLike | None) -> str:
+    ending = Path(out or "").suffix[1:].lower()
+    return ending if ending in FORMATS else "jsonl"
+
+
+@contextmanager
+def _output(out: PathLike | None) -> Iterator[BinaryIO]:
+    """A failed export leaves an earlier file of that name as it was."""
+    if out is None or out == "-":
+        yield sys.stdout.buffer
+        return
+    path = Path(out).expanduser()
+    if path.is_dir() or not path.parent.is_dir():
+        raise UsageError(f"{path} cannot be written: give a file's name, in a folder that exists")
+    if path.exists() and not path.is_file():  # a device or a pipe
+        with path.open("wb") as stream:
+            yield stream
+        return
+    temporary = path.with_name(f".{path.name}.homecrawl-tmp")
+    try:
+        with temporary.open("wb") as stream:
+            yield stream
+        files.replace(temporary, path)
+    finally:
+        temporary.unlink(missing_ok=True)
+
+
+@contextmanager
+def page_stream(
+    out: PathLike, settings: Settings, then: Callable[[Page], None] | None
+) -> Iterator[Callable[[Page], None]]:
+    """For `crawl --export`. Each burst adds its pages to the file."""
+    form = _format_of(out)
+    if form == "json":
+        raise UsageError("--export adds to its file as pages arrive: name it .jsonl or .csv")
+    with open(sys.stdout.fileno() if out == "-" else out, "ab", closefd=out != "-") as stream:
+        sink = Sink(stream, form)
+        sink.rows = int(stream.seekable() and stream.tell() > 0)  # it has its header already
+
+        def write(page: Page) -> None:
+            sink.write(formats.encode(rows.page_rows(page, settings.fields, None), form))
+            stream.flush()
+            if then:
+                then(page)
+
+        yield write

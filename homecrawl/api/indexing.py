@@ -1,0 +1,34 @@
+"""Build an index."""
+
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING
+
+from homecrawl.corpus.catalog import Progress
+from homecrawl.index.build import BuildResult, build_index
+from homecrawl.settings import load_settings, override
+from homecrawl.workspace import PathLike, Workspace
+
+if TYPE_CHECKING:
+    from homecrawl.index.writing import Tuning
+
+
+def build(
+    dir: PathLike = ".",
+    *,
+    out: PathLike | None = None,
+    sources: Sequence[PathLike] = (),
+    jobs: int | None = None,
+    max_seconds: float | None = None,
+    offline: bool | None = None,
+    progress: Progress = lambda _step, _done, _total: None,
+    say: Callable[[str], None] = lambda _: None,
+    tuning: "Tuning | None" = None,
+) -> BuildResult:
+    """Index the workspace `dir`, or the workspaces in `sources` together."""
+    home = Workspace(dir)
+    settings = load_settings(home.settings).index
+    settings = override(settings, jobs=jobs, max_seconds=max_seconds, offline=offline)
+    crawlers = {found.folder: found for found in map(Workspace, sources)}
+    return build_index(
+        home, [*crawlers.values()] or [home], home.site(out), settings, progress, say, tuning
+    )

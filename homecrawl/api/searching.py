@@ -1,0 +1,20 @@
+"""Search an index."""
+
+from homecrawl.search.searcher import Answer, Searcher
+from homecrawl.workspace import PathLike, Workspace
+
+
+def open_index(dir: PathLike = ".", site: PathLike | None = None) -> Searcher:
+    """For many queries: its `search(query, limit)` keeps what it has read."""
+    return Searcher(Workspace(dir).site(site))
+
+
+def search(
+    query: str,
+    *,
+    dir: PathLike = ".",
+    site: PathLike | None = None,
+    limit: int = 10,
+    explain: bool = False,
+) -> Answer:
+    return open_index(dir, site).search(query, limit, explain)

@@ -1,0 +1,60 @@
+"""A file server on loopback, to preview a site."""
+
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import partial
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
+from typing import Any
+
+from homecrawl.errors import HomecrawlError
+
+
+class _Handler(SimpleHTTPRequestHandler):
+    protocol_version = "HTTP/1.1"
+    disable_nagle_algorithm = True
+    # Not left to the Windows registry, which often calls scripts text/plain.
+    extensions_map = {  # noqa: RUF012
+        ".html": "text/html; charset=utf-8",
+        ".js": "text/javascript; charset=utf-8",
+        ".css": "text/css; charset=utf-8",
+        ".json": "application/json",
+        ".bin": "application/octet-stream",
+    }
+
+    def send_head(self) -> Any:
+        # A page elsewhere could point its own name at this port, and read a private index.
+        if self.headers.get("Host", "").rpartition(":")[0] not in ("127.0.0.1", "localhost", ""):
+            return self.send_error(403)
+        del self.headers["If-Modified-Since"]  # two builds can fall within one second
+        return super().send_head()
+
+    def end_headers(self) -> None:
+        self.send_header("Cache-Control", "no-cache")
+        super().end_headers()
+
+    def log_message(self, format: str, *args: Any) -> None:
+        pass
+
+
+class _Server(ThreadingHTTPServer):
+    request_queue_size = 64
+
+    def handle_error(self, request: Any, client_address: Any) -> None:
+        pass  # a browser that hung up
+
+
+@contextmanager
+def serving(folder: Path, port: int = 0) -> Iterator[str]:
+    """Serve the folder until the block ends. Gives its address."""
+    try:
+        server = _Server(("127.0.0.1", port), partial(_Handler, directory=str(folder)))
+    except (OSError, OverflowError) as error:
+        raise HomecrawlError(f"port {port} cannot be used ({error}): leave --port out") from None
+    threading.Thread(target=server.serve_forever, args=(0.05,), daemon=True).start()
+    try:
+        yield f"http://127.0.0.1:{server.server_port}/"
+    finally:
+        server.shutdown()
+        server.server_close()

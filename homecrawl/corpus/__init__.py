@@ -1,0 +1,1 @@
+"""What the stages share: the cache, the rules for URLs, parsed pages and their links."""

@@ -1,0 +1,38 @@
+"""Small numpy idioms for grouping rows without a loop."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+
+def mix(*columns: NDArray[np.integer]) -> NDArray[np.uint64]:
+    """One hash for each row of several columns."""
+    mixed = np.zeros(len(columns[0]), np.uint64)
+    for column in columns:
+        mixed = (mixed ^ column.astype(np.uint64)) * np.uint64(0x9E3779B97F4A7C15)
+        mixed ^= mixed >> np.uint64(29)
+    return mixed
+
+
+def bounds(values: NDArray[np.integer]) -> NDArray[np.intp]:
+    """Where each run of equal values starts, and then the end."""
+    changes = np.ones(len(values) + 1, bool)
+    np.not_equal(values[1:], values[:-1], out=changes[1:-1])
+    return np.flatnonzero(changes)
+
+
+def places(edges: NDArray[np.integer]) -> NDArray[np.intp]:
+    """For runs with these `bounds`, each row's place within its run."""
+    return np.arange(edges[-1]) - np.repeat(edges[:-1], np.diff(edges))
+
+
+def offsets(sizes: NDArray[np.integer] | NDArray[np.bool_]) -> NDArray[np.int64]:
+    """The `bounds` of runs of these sizes."""
+    edges = np.zeros(len(sizes) + 1, np.int64)
+    np.cumsum(sizes, out=edges[1:])
+    return edges
+
+
+def distinct(values: NDArray[np.int64]) -> NDArray[np.int64]:
+    """`np.unique`, several times faster on large arrays."""
+    values = np.sort(values)
+    return values[bounds(values)[:-1]]

@@ -1,0 +1,209 @@
+"""Parsed pages, kept so that only what changed in the cache is parsed again."""
+
+import struct
+import time
+import zlib
+from collections.abc import Callable, Iterator
+from functools import cache
+from pathlib import Path
+from typing import NamedTuple
+
+import msgspec
+
+from homecrawl import __version__, urls
+from homecrawl.corpus.admission import Admission
+from homecrawl.corpus.cache import Cache, Damaged, Entry
+from homecrawl.corpus.pool import Pool
+from homecrawl.corpus.reading import Reading, to_page
+from homecrawl.corpus.store import Store, signature
+from homecrawl.corpus.summary import Summary
+from homecrawl.errors import Refused
+from homecrawl.extract import kinds
+from homecrawl.extract.fields import check_selectors
+from homecrawl.extract.page import Page
+from homecrawl.workspace import Workspace
+
+Progress = Callable[[str, int, int], None]  # a step's name, how much is done, of how much
+
+_ROW = struct.Struct("<16sQQ")  # key, stamp, size
+_BATCH_PAGES, _BATCH_BYTES = 100, 2_000_000
+_COMMIT_SECONDS = 0.2
+_decode_summary = msgspec.msgpack.Decoder(Summary).decode
+_decode_page = msgspec.msgpack.Decoder(Page).decode
+
+
+class _Job(NamedTuple):
+    key: str
+    stamp: int
+    size: int
+
+
+class _Context(NamedTuple):
+    reading: Reading
+    folder: Path
+    settings: str
+    is_new: bool
+
+
+class _Parsed(NamedTuple):
+    row: str
+    summary: bytes
+    page: bytes | None
+
+
+class Catalog:
+    """One workspace's rules and parsed pages. Hold the workspace's index lock to `sync` it."""
+
+    def __init__(self, workspace: Workspace) -> None:
+        self.workspace, self.folder = workspace, workspace.state / "parsed"
+        self.admission = Admission.read(workspace)
+        self.settings = settings = self.admission.settings
+        check_selectors(settings)
+        if settings.crawl.documents:
+            from homecrawl.extract.documents import check_installed
+
+            check_installed()
+        selectors = [
+            (rule.match, rule.levels, rule.content, rule.excluded) for rule in settings.pages
+        ]
+        self._settings = signature(
+            __version__,
+            [rule for rule in selectors if any((*rule[1], *rule[2:]))],
+            settings.fields,
+            settings.limits,
+            settings.crawl.documents,
+            self.admission.rewrite,
+        )
+        self._listing = bytearray()
+        self.listed = self.damaged = self.parsed = 0
+
+    def list_files(self) -> int:
+        """Look at the cache folder, and return a number that changes when it or the rules do."""
+        pages, salt, total = self.admission.cache, int(self._settings[:15], 16), 0
+        self._listing.clear()
+        for key in pages.keys():  # noqa: SIM118 (not a dict)
+            stamp, size = pages.stamp(key)
+            self._listing += (row := _ROW.pack(bytes.fromhex(key), stamp ^ salt, size))
+            total += zlib.crc32(row) * (stamp | 1)
+        self.listed = len(self._listing) // _ROW.size
+        rules = signature(self.admission.sites, self.admission.filters.text, self.settings)
+        return (total + int(rules, 16)) % 2**63
+
+    def sync(self, pool: Pool, progress: Progress) -> None:
+        """Bring the parsed pages in line with the files that `list_files` saw."""
+        import numpy as np
+
+        listing = np.frombuffer(self._listing, "<u8").reshape(-1, 4)
+        with Store(self.folder) as store:
+            known = np.fromiter(map(_identity, summaries(store)), "<u8")
+            present = listing[:, 0] ^ listing[:, 2]
+            changed = np.flatnonzero(~np.isin(present, known))
+            context = _Context(
+                Reading.under(self.admission), self.folder, self._settings, not len(known)
+            )
+            jobs = (_ROW.unpack_from(self._listing, n * _ROW.size) for n in changed.data)
+            batches = _batches(_Job(key.hex(), stamp, size) for key, stamp, size in jobs)
+            committed = time.monotonic()
+            for done, (job, parsed) in enumerate(pool.map(_parse, context, batches, _size), 1):
+                self._keep(store, job, parsed)
+                if done == len(changed) or time.monotonic() - committed > _COMMIT_SECONDS:
+                    store.commit()
+                    committed = time.monotonic()
+                    progress("parsing", done, len(changed))
+            if outdated := set(known[~np.isin(known, present)].tolist()):
+                for row, data in store.scan("s/"):
+                    if _identity(summary := _decode_summary(data)) in outdated:
+                        store.put(row, None)
+                        store.put(f"t/{summary.key}", None)
+                store.commit()
+        self._listing = bytearray()
+
+    def _keep(self, store: Store, job: _Job, parsed: _Parsed | Refused | None) -> None:
+        if isinstance(parsed, Refused) and (entry := self.admission.cache.read_entry(job.key)):
+            summary = Summary(
+                urls.join(entry.url) or "", job.key, job.stamp, "", problem=str(parsed)
+            )
+            parsed = _Parsed(_row(summary), msgspec.msgpack.encode(summary), None)
+        if not isinstance(parsed, _Parsed):
+            self.damaged += 1
+            self.admission.cache.flag(job.key)
+            return
+        store.put(parsed.row, parsed.summary)
+        if parsed.page is not None:
+            self.parsed += 1
+            store.put(f"t/{job.key}", parsed.page)
+
+
+def summaries(store: Store) -> Iterator[Summary]:
+    """Every cached URL, in order, the pages of a host and of a folder together."""
+    return (_decode_summary(data) for _, data in store.scan("s/"))
+
+
+def stored_page(store: Store, key: str) -> Page:
+    """The page without its links, which are in its summary."""
+    return _decode_page(store.get(f"t/{key}") or b"")
+
+
+@cache
+def worker_store(folder: Path) -> Store:
+    """A worker's connection, open until the worker ends."""
+    return Store(folder)
+
+
+def _row(summary: Summary) -> str:
+    return f"s/{urls.bare(summary.url)}\t{summary.key}"
+
+
+def _identity(summary: Summary) -> int:
+    return int.from_bytes(bytes.fromhex(summary.key[:16]), "little") ^ summary.stamp
+
+
+def _size(job: _Job) -> int:
+    return job.size
+
+
+def _batches(jobs: Iterator[_Job]) -> Iterator[list[_Job]]:
+    batch, size = [], 0
+    for job in jobs:
+        batch.append(job)
+        size += job.size
+        if len(batch) == _BATCH_PAGES or size > _BATCH_BYTES:
+            yield batch
+            batch, size = [], 0
+    if batch:
+        yield batch
+
+
+def _parse(context: _Context, job: _Job) -> _Parsed | None:
+    """Runs in a worker. None for a damaged pair."""
+    pages = Cache(context.reading.cache)
+    try:
+        if (entry := pages.read_entry(job.key)) is None:
+            return None
+        body = pages.body(entry) if entry.has_body else b""
+    except Damaged:
+        return None
+    summary, page = _outline(context, job, entry, body), None
+    known = None if context.is_new else worker_store(context.folder).load(_row(summary), Summary)
+    if known and known.basis == summary.basis:
+        summary = msgspec.structs.replace(known, stamp=job.stamp)
+    elif entry.body in kinds.DOCUMENTS and not context.reading.settings.crawl.documents:
+        summary.problem = summary.problem or "document: documents are turned off"
+    elif entry.has_body:
+        try:
+            page = to_page(context.reading, entry, body)
+            summary.describe(page)
+            page.links = []
+        except Refused as refusal:
+            summary.problem = summary.problem or str(refusal)
+    encode = msgspec.msgpack.encode
+    return _Parsed(_row(summary), encode(summary), encode(page) if page else None)
+
+
+def _outline(context: _Context, job: _Job, entry: Entry, body: bytes) -> Summary:
+    facts = entry.content_type, entry.x_robots_tag, entry.location, entry.problem, entry.login
+    basis = signature(context.settings, entry.url, entry.digest or zlib.crc32(body), facts)
+    url = entry.url if entry.format else urls.join(entry.url) or entry.url
+    return Summary(
+        url, job.key, job.stamp, basis, entry.body, entry.problem, entry.location, entry.login
+    )

@@ -1,0 +1,122 @@
+"""The link graph of the selected pages: links in bulk, counts and PageRank."""
+
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from homecrawl import urls
+from homecrawl.corpus.arrays import distinct, mix
+from homecrawl.corpus.selection import NOINDEX, Hashes, Numbers, Selection
+from homecrawl.corpus.summary import MENU, NO_VOTE, Summary
+
+_CHUNK_PAGES, _CHUNK_BYTES = 1000, 1_200_000
+_MENU_SHARE, _MENU_PAGES = 0.5, 4
+_DAMPING, _ITERATIONS = 0.85, 20
+_EDGES_AT_ONCE = 1 << 20
+
+
+class Links(NamedTuple):
+    """The links of a run of pages, a row for each."""
+
+    source: Numbers
+    target: Numbers  # after redirects and duplicates; -1 if it is not cached
+    target_hash: Hashes
+    label: NDArray[np.uint32]
+    flags: NDArray[np.uint32]
+    labels: bytes  # a line for each row
+    target_urls: bytes
+    url_line: NDArray[np.intp]  # each row's line in target_urls
+
+
+def link_chunks(selection: Selection) -> Iterator[Links]:
+    """The links of every page that is indexed, or that only asks not to be."""
+    speaks = selection.kept | (selection.verdicts == selection.code(NOINDEX))
+    chunk: list[tuple[int, Summary]] = []
+    size = 0
+    for page, _, summary in selection.pages():
+        if speaks[page]:
+            chunk.append((page, summary))
+            size += len(summary.links)
+        if len(chunk) == _CHUNK_PAGES or size > _CHUNK_BYTES:
+            yield _links(selection, chunk)
+            chunk, size = [], 0
+    if chunk:
+        yield _links(selection, chunk)
+
+
+def _links(selection: Selection, chunk: list[tuple[int, Summary]]) -> Links:
+    pages = [summary for _, summary in chunk]
+    number, label, flags = (
+        np.frombuffer(b"".join(s.links for s in pages), np.uint32).reshape(-1, 3).T
+    )
+    place = np.repeat(np.arange(len(pages)), [len(s.links) // 12 for s in pages])
+    url_line = number + np.cumsum([0] + [len(s.targets) // 8 for s in pages])[place]
+    hashes = np.frombuffer(b"".join(s.targets for s in pages), "<u8")
+    # A link that most of a host's pages carry is part of a menu, whatever its markup.
+    hosts: dict[str, int] = {}
+    host = np.array([hosts.setdefault(urls.host(s.url), len(hosts)) for s in pages])
+    _, same, copies = np.unique(
+        mix(hashes[url_line], label, host[place]), return_inverse=True, return_counts=True
+    )
+    enough = np.maximum(_MENU_PAGES, _MENU_SHARE * np.bincount(host))[host[place]]
+    return Links(
+        np.array([page for page, _ in chunk], np.int32)[place],
+        selection.resolve(hashes)[url_line],
+        hashes[url_line],
+        label,
+        flags | (copies[same] >= enough) * np.uint32(MENU),
+        b"".join(s.labels for s in pages),
+        b"".join(s.target_urls for s in pages),
+        url_line,
+    )
+
+
+class Graph:
+    """Takes the chunks one by one. The edges wait on disk."""
+
+    def __init__(self, selection: Selection, scratch: Path) -> None:
+        self._kept = selection.kept
+        size = len(self._kept)
+        self.inbound, self.outbound = np.zeros(size, np.int32), np.zeros(size, np.int32)
+        self._votes = np.zeros(size, np.int32)
+        self._in_a_menu = np.zeros(size, bool)
+        self._edges = tempfile.TemporaryFile(dir=scratch)  # noqa: SIM115 (closed in __exit__)
+
+    def add(self, links: Links) -> None:
+        inside = (links.target >= 0) & self._kept[links.target] & (links.target != links.source)
+        edges = links.source.astype(np.int64) << 32 | links.target
+        unique = distinct(edges[inside])
+        np.add.at(self.outbound, unique >> 32, 1)
+        np.add.at(self.inbound, unique & 0xFFFFFFFF, 1)
+        votes = inside & (links.flags & NO_VOTE == 0)
+        self._in_a_menu[links.target[votes & (links.flags & MENU > 0)]] = True
+        unique = distinct(edges[votes & (links.flags & MENU == 0)])
+        np.add.at(self._votes, unique >> 32, 1)
+        self._edges.write(unique.tobytes())
+
+    def page_rank(self) -> NDArray[np.float64]:
+        """PageRank (Brin and Page, 1998), scaled to a mean of 1 over the indexed pages.
+
+        A menu is one recommendation however many pages show it: it doubles the chance of a
+        random jump to its targets, and is otherwise left out of the graph.
+        """
+        jump = self._kept + 1.0 * self._in_a_menu
+        rank = jump.copy()
+        for _ in range(_ITERATIONS):
+            share = _DAMPING * rank / np.maximum(self._votes, 1)
+            rank = (1 - _DAMPING) * jump
+            self._edges.seek(0)
+            while data := self._edges.read(8 * _EDGES_AT_ONCE):
+                target, source = np.frombuffer(data, "<i4").reshape(-1, 2).T
+                rank += np.bincount(target, share[source], len(rank))
+        return rank / (rank[self._kept].mean() if self._kept.any() else 1)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._edges.close()

@@ -1,0 +1,199 @@
+"""Which cached pages belong in an index, and the reason for each one that does not.
+
+Pages are numbered in the catalogs' order. Everything kept per page is a numpy array, so that a
+million pages fit in a small memory.
+"""
+
+import zlib
+from array import array
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from homecrawl import urls
+from homecrawl.corpus import distance
+from homecrawl.corpus.admission import OUT_OF_SCOPE, TOO_DEEP, Admission
+from homecrawl.corpus.catalog import Catalog, summaries
+from homecrawl.corpus.store import Store
+from homecrawl.corpus.summary import Summary
+from homecrawl.extract.kinds import SITEMAP
+
+Numbers = NDArray[np.int32]
+Hashes = NDArray[np.uint64]
+
+DUPLICATE, NOINDEX, REDIRECT = "duplicate", "noindex", "redirect"
+_LOGIN = "login: it was fetched with a login, and its host lacks publish = true"
+_HOPPED = "outside the scope, unless within its hops"
+_NAMES_HOME, _MAY_RENAME = 1, 2
+_FEW_VARIANTS = 5  # more different texts than this behind one canonical URL is a mistake
+_REDIRECT_ROUNDS = 5  # each doubles the length of chain that is followed
+
+
+def url_hash(url: str) -> int:
+    return int.from_bytes(urls.fingerprint(url), "little")
+
+
+class Selection:
+    def __init__(self, catalogs: Sequence[Catalog]) -> None:
+        self.catalogs = catalogs
+        self.reasons: list[str] = [""]  # a verdict is a place in this list, and 0 is "indexed"
+        self._codes = {"": 0}
+        self.starts = [0]  # the number of each catalog's first page
+        columns, verdicts = array("Q"), array("i")
+        limited = []
+        for catalog in catalogs:
+            admission = catalog.admission
+            limited.append(admission.limits_depth or admission.widest.hops > 0)
+            with Store(catalog.folder) as store:
+                for summary in summaries(store):
+                    verdicts.append(self.code(_verdict(summary, admission)))
+                    columns.extend(_facts(summary, admission))
+            self.starts.append(len(verdicts))
+        self.verdicts: Numbers = np.array(verdicts, np.int32)
+        table = np.frombuffer(columns, np.uint64).reshape(-1, 7).T
+        self.hashes, redirects, canonicals, texts, titles, paths, plainness = table
+        self.hashes, self.titles = self.hashes.copy(), titles.copy()
+        self._index_urls()
+        self.final: Numbers = np.arange(len(verdicts), dtype=np.int32)  # where each page leads
+        self._lead(redirects > 0, self.find(redirects))
+        for source in np.flatnonzero(limited).tolist():
+            self._apply_distances(source)
+        self._index_urls()
+        self._lead(redirects > 0, self.find(redirects))
+        self.renamed = np.zeros(len(verdicts), bool)  # shown at a canonical URL that is not cached
+        self._fold_duplicates(canonicals, texts, paths, plainness)
+        self.kept = self.verdicts == 0
+
+    def code(self, reason: str) -> int:
+        if reason not in self._codes:
+            self._codes[reason] = len(self.reasons)
+            self.reasons.append(reason)
+        return self._codes[reason]
+
+    def pages(self, source: int | None = None) -> Iterator[tuple[int, int, Summary]]:
+        """Each page's number, the number of its catalog, and its summary."""
+        for number, catalog in enumerate(self.catalogs):
+            if source in (None, number):
+                with Store(catalog.folder) as store:
+                    for page, summary in enumerate(summaries(store), self.starts[number]):
+                        yield page, number, summary
+
+    def _index_urls(self) -> None:
+        # Of two crawlers' copies of a URL, the one that is indexed is found.
+        self._order = np.lexsort((self.verdicts != 0, self.hashes)).astype(np.int32)
+        self._sorted = self.hashes[self._order]
+
+    def find(self, hashes: Hashes) -> Numbers:
+        """The pages with these URL hashes; -1 for a URL that is not cached."""
+        if not len(self._sorted):
+            return np.full(len(hashes), -1, np.int32)
+        places = np.minimum(np.searchsorted(self._sorted, hashes), len(self._sorted) - 1)
+        return np.where(self._sorted[places] == hashes, self._order[places], -1).astype(np.int32)
+
+    def resolve(self, hashes: Hashes) -> Numbers:
+        """`find`, and on through redirects and duplicates."""
+        found = self.find(hashes)
+        return (
+            np.where(found >= 0, self.final[found], -1).astype(np.int32)
+            if len(self.final)
+            else found
+        )
+
+    def _lead(self, which: NDArray[np.bool_], to: Numbers) -> None:
+        self.final = np.where(which & (to >= 0), to, self.final).astype(np.int32)
+        for _ in range(_REDIRECT_ROUNDS):
+            self.final = self.final[self.final]
+
+    def _apply_distances(self, source: int) -> None:
+        """Depth and hops follow from the links as the cached pages now stand."""
+        admission = self.catalogs[source].admission
+        first, end = self.starts[source : source + 2]
+        everyone = self._order, self._sorted
+        self._order = (first + np.argsort(self.hashes[first:end])).astype(np.int32)
+        self._sorted = self.hashes[self._order]  # links lead to this crawler's own copies
+        roots = self.resolve(np.array([url_hash(url) for url in admission.starts], np.uint64))
+        pages = (
+            (s, self.resolve(np.frombuffer(s.targets, "<u8"))) for _, _, s in self.pages(source)
+        )
+        too_deep, within_hops = distance.measure(admission, pages, roots, first, end - first)
+        self._order, self._sorted = everyone
+        verdicts, outside = self.verdicts[first:end], self.code(OUT_OF_SCOPE)
+        verdicts[(verdicts == self.code(_HOPPED)) & ~within_hops] = outside
+        verdicts[verdicts == self.code(_HOPPED)] = 0
+        verdicts[(verdicts == 0) & too_deep] = self.code(TOO_DEEP)
+
+    def _fold_duplicates(
+        self, canonicals: Hashes, texts: Hashes, paths: Hashes, plainness: Hashes
+    ) -> None:
+        everyone = np.arange(len(texts), dtype=np.int32)
+        self._fold(self.verdicts == 0, self.find(self.hashes))  # one URL in two crawlers
+        claims = (self.verdicts == 0) & (canonicals > 0) & (canonicals != self.hashes)
+        named = self.resolve(canonicals)
+        # Sites that name the home page, or one page, as canonical for all are not believed.
+        distinct = np.unique(np.stack([canonicals[claims], texts[claims]]), axis=1)[0]
+        variants = np.searchsorted(distinct, canonicals, "right") - np.searchsorted(
+            distinct, canonicals
+        )
+        is_few = (variants <= _FEW_VARIANTS) & (plainness & _NAMES_HOME == 0)
+        alike = (texts[named] == texts) | (
+            (self.titles[named] == self.titles) & (paths[named] == paths)
+        )
+        mutual = (canonicals[named] > 0) & (named[named] != named)
+        self._fold(
+            claims & (named >= 0) & (self.verdicts[named] == 0) & (is_few | alike) & ~mutual, named
+        )
+        self.renamed = claims & (named < 0) & is_few & (plainness & _MAY_RENAME > 0)
+        preference = (plainness >> 2) + ((canonicals != self.hashes) & ~self.renamed) * 2**32
+        for alike_in in (np.where(self.renamed, canonicals, self.hashes), texts):
+            live = everyone[self.verdicts == 0]
+            live = live[np.lexsort((self.hashes[live], preference[live], alike_in[live]))]
+            is_first = np.r_[True, alike_in[live][1:] != alike_in[live][:-1]][: len(live)]
+            best = everyone.copy()
+            best[live] = live[is_first][np.cumsum(is_first) - 1]
+            self._fold(self.verdicts == 0, best)
+
+    def _fold(self, which: NDArray[np.bool_], into: Numbers) -> None:
+        which = which & (into != np.arange(len(into)))
+        self.verdicts[which] = self.code(DUPLICATE)
+        self._lead(which, into)
+
+
+def _verdict(summary: Summary, admission: Admission) -> str:
+    """What can be told from the page alone."""
+    url = summary.url
+    if summary.problem or summary.redirect:
+        return summary.problem or REDIRECT
+    if summary.kind == SITEMAP:
+        return "sitemap"
+    if refusal := admission.refuse_to_index(url):
+        return str(refusal)
+    is_outside = admission.reach(url) is None
+    if is_outside and not admission.widest.hops:
+        return OUT_OF_SCOPE
+    if summary.login and not ((host := admission.settings.for_host(url)) and host.publish):
+        return _LOGIN
+    if summary.noindex:
+        return NOINDEX
+    return _HOPPED if is_outside else ""
+
+
+def _facts(summary: Summary, admission: Admission) -> tuple[int, ...]:
+    url = summary.url
+    canonical, flags = summary.canonical or url, 0
+    if admission.rewrite.dropped and not summary.canonical:
+        canonical = admission.rewrite(url)
+    if canonical != url:
+        flags |= _NAMES_HOME * (urls.path(canonical) == "/" != urls.path(url))
+        is_welcome = admission.reach(canonical) and not admission.refuse_to_index(canonical)
+        flags |= _MAY_RENAME * bool(is_welcome and urls.origin(canonical) == urls.origin(url))
+    claimed = url_hash(canonical) if summary.canonical or canonical != url else 0
+    return (
+        url_hash(url),
+        url_hash(summary.redirect) if summary.redirect else 0,
+        claimed,
+        summary.text_hash,
+        zlib.crc32(summary.title.encode()),
+        zlib.crc32(urls.bare(url).partition("?")[0].encode()),
+        (len(url) + 2 * url.startswith("http:")) << 2 | flags,  # the plainest URL stands for all
+    )

@@ -1,0 +1,121 @@
+"""Derived state on diskcache: text keys in order, bytes values, writes committed together."""
+
+import shutil
+import sqlite3
+from collections.abc import Callable, Iterator
+from hashlib import md5
+from pathlib import Path
+from typing import Any, Self, TypeVar
+
+import diskcache
+import msgspec
+
+T = TypeVar("T")
+_BATCH = 256
+
+
+class _BytesOnly(diskcache.Disk):  # type: ignore[misc]
+    """Never unpickles or opens a file: workspaces get copied from other people."""
+
+    def get(self, key: Any, raw: bool) -> Any:
+        if not raw:
+            raise sqlite3.DatabaseError("a pickled key")
+        return key
+
+    def fetch(self, mode: int, filename: str | None, value: Any, read: bool) -> bytes:
+        if mode != diskcache.core.MODE_RAW or not isinstance(value, bytes):
+            raise sqlite3.DatabaseError("a value that is not plain bytes")
+        return value
+
+
+class Store:
+    def __init__(self, folder: Path) -> None:
+        self._cache = diskcache.Cache(
+            folder,
+            disk=_BytesOnly,
+            eviction_policy="none",
+            cull_limit=0,
+            disk_min_file_size=2**31,  # a value in a file of its own would escape a rollback
+            sqlite_mmap_size=0,
+            sqlite_cache_size=-8000,
+            sqlite_auto_vacuum=0,
+        )
+        self._pending: dict[str, bytes | None] = {}
+
+    def get(self, key: str) -> bytes | None:
+        if key in self._pending:
+            return self._pending[key]
+        value: bytes | None = self._cache.get(key, retry=True)
+        return value
+
+    def load(self, key: str, kind: type[T]) -> T | None:
+        data = self.get(key)
+        return None if data is None else msgspec.msgpack.decode(data, type=kind)
+
+    def put(self, key: str, value: bytes | None) -> None:
+        """Write at the next commit. None deletes."""
+        self._pending[key] = value
+
+    def save(self, key: str, value: object) -> None:
+        self._pending[key] = msgspec.msgpack.encode(value)
+
+    def commit(self) -> None:
+        """Everything since the last commit reaches the disk, or none of it does."""
+        if self._pending:
+            with self._cache.transact(retry=True):
+                for key, value in self._pending.items():
+                    if value is None:
+                        self._cache.delete(key)
+                    else:
+                        self._cache.set(key, value)
+            self._pending.clear()
+
+    def first(self, prefix: str, count: int, after: str = "") -> list[tuple[str, bytes]]:
+        """Committed rows under a prefix, in key order. diskcache has no call for a key range."""
+        rows = self._cache._sql(
+            "SELECT key, mode, value FROM Cache WHERE key > ? AND key < ? AND raw = 1 "
+            "ORDER BY key LIMIT ?",
+            (after or prefix, prefix + "\U0010ffff", count),
+        ).fetchall()
+        return [
+            (key, self._cache.disk.fetch(mode, None, value, False)) for key, mode, value in rows
+        ]
+
+    def scan(self, prefix: str) -> Iterator[tuple[str, bytes]]:
+        after = ""
+        while rows := self.first(prefix, _BATCH, after):
+            yield from rows
+            after = rows[-1][0]
+
+    def close(self) -> None:
+        self._cache.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+
+def is_corruption(error: BaseException) -> bool:
+    if isinstance(error, sqlite3.OperationalError):  # mostly a full or read-only disk
+        return "no such" in str(error) or "unsupported file format" in str(error)
+    return isinstance(error, sqlite3.DatabaseError | msgspec.DecodeError)
+
+
+def healing(folders: list[Path], work: Callable[[], T]) -> T:
+    """Do the work; if the state in these folders proves corrupt, do it again without them."""
+    try:
+        return work()
+    except Exception as error:
+        if not is_corruption(error):
+            raise
+    for folder in folders:
+        shutil.rmtree(folder, ignore_errors=True)
+    return work()
+
+
+def signature(*parts: object) -> str:
+    """A short name for some settings, to notice when they change."""
+    data = msgspec.msgpack.encode(parts, order="deterministic")
+    return md5(data, usedforsecurity=False).hexdigest()[:16]

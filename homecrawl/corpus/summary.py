@@ -1,0 +1,81 @@
+"""What whole-corpus passes need of a page, packed so that its text can stay on disk."""
+
+import hashlib
+import zlib
+from array import array
+from collections.abc import Iterable, Iterator
+from functools import lru_cache
+from itertools import chain, islice
+
+import msgspec
+
+from homecrawl import urls
+from homecrawl.extract.page import Page, Section, Value
+
+EDGE_LINES = 400  # templates are looked for this far from each end of a page
+FRAGMENT, MENU, NO_VOTE, NO_TEXT = 1, 2, 4, 8
+
+
+class Summary(msgspec.Struct, array_like=True):
+    url: str
+    key: str
+    stamp: int  # of the files and the settings: while it holds, nothing need be read
+    basis: str  # of the content and the settings: while it holds, nothing need be parsed
+    kind: str = "none"
+    problem: str = ""  # why this is not a page
+    redirect: str = ""
+    login: bool = False
+    noindex: bool = False
+    title: str = ""
+    heading: str = ""
+    canonical: str = ""
+    text_hash: int = 0
+    text_size: int = 0
+    edges: bytes = b""  # line_hash of the lines near either end, as uint32
+    targets: bytes = b""  # the fingerprints of the distinct link targets
+    target_urls: bytes = b""  # the same, a line each
+    links: bytes = b""  # for each link three uint32: target number, label hash, flags
+    labels: bytes = b""  # each link's text, a line each
+    fields: dict[str, list[Value]] = msgspec.field(default_factory=dict)
+    warnings: list[str] = msgspec.field(default_factory=list)
+
+    def describe(self, page: Page) -> None:
+        self.title, self.heading, self.canonical = page.title, page.heading, page.canonical
+        self.noindex, self.redirect = page.noindex, self.redirect or page.redirect
+        self.fields, self.warnings = page.fields, page.problems
+        text = f"{page.title}\n{page.text}".encode()
+        self.text_size = len(text)
+        self.text_hash = int.from_bytes(hashlib.sha1(text, usedforsecurity=False).digest()[:8])
+        self.edges = array("I", sorted(_edge_hashes(page.sections, text.count(b"\n")))).tobytes()
+        links = [] if page.nofollow else page.links
+        numbers: dict[str, int] = {}
+        rows: list[int] = []
+        for link in links:
+            flags = link.fragment | link.menu << 1 | (not link.vote) << 2 | (not link.text) << 3
+            rows += numbers.setdefault(link.url, len(numbers)), label_hash(link.text), flags
+        self.links = array("I", rows).tobytes()
+        self.labels = "".join([f"{link.text}\n" for link in links]).encode()
+        self.targets = b"".join(map(urls.fingerprint, numbers))
+        self.target_urls = "".join([f"{url}\n" for url in numbers]).encode()
+
+
+@lru_cache(maxsize=20_000)
+def label_hash(text: str) -> int:
+    return zlib.crc32(text.encode())
+
+
+def section_lines(section: Section) -> list[str]:
+    """The heading, marked so that it differs from a menu entry of the same words, and blocks."""
+    lines = section.text.split("\n") if section.text else []
+    return [f"#\t{section.heading}", *lines] if section.heading else lines
+
+
+def line_hashes(lines: Iterable[str]) -> Iterator[int]:
+    return map(zlib.crc32, map(str.encode, lines))
+
+
+def _edge_hashes(sections: list[Section], lines: int) -> set[int]:
+    top = islice(chain.from_iterable(map(section_lines, sections)), EDGE_LINES)
+    upwards = chain.from_iterable(reversed(section_lines(s)) for s in reversed(sections))
+    bottom = islice(upwards, max(0, min(EDGE_LINES, lines - EDGE_LINES)))
+    return set(line_hashes({*top, *bottom}))

@@ -1,0 +1,118 @@
+"""One run of the crawl: take the workspace, pick up where the last run stopped, put it on record."""
+
+import errno
+import math
+import sqlite3
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+
+from homecrawl import urls
+from homecrawl.corpus.admission import Admission
+from homecrawl.corpus.cache import iso_time
+from homecrawl.corpus.store import Store, signature
+from homecrawl.crawl import history, upkeep
+from homecrawl.crawl.frontier import Frontier, Refresh
+from homecrawl.crawl.guard import Guard, Resolver
+from homecrawl.crawl.history import Run
+from homecrawl.crawl.loop import INTERRUPTED, Hooks, Loop
+from homecrawl.crawl.messages import Fetcher
+from homecrawl.crawl.refresh import Settlement
+from homecrawl.errors import HomecrawlError
+from homecrawl.workspace import Workspace
+
+UNFINISHED = "unfinished"  # some hosts or pages have to wait for a later run
+
+
+@dataclass
+class Orders:
+    type: str  # history.CRAWL, REFRESH or FULL
+    accept_removals: bool
+    fetcher: Fetcher | None
+    resolver: Resolver
+    began: float  # on the monotonic clock
+
+
+def run_crawl(
+    workspace: Workspace, admission: Admission, store: Store, orders: Orders, hooks: Hooks
+) -> tuple[Run, Frontier, int, Admission]:
+    """Returns the run, the frontier, how many requests were answered, and the rules at its end."""
+    admission.cache.recover()
+    frontier = Frontier(store)
+    marks = upkeep.reach_marks(admission)
+    if not set(frontier.meta.reach) <= set(marks):
+        frontier.clear()
+    meta, now = frontier.meta, hooks.clock()
+    meta.reach = marks
+    if orders.type != history.CRAWL and not (
+        meta.refresh and meta.refresh.full >= (orders.type == history.FULL)
+    ):
+        meta.refresh = Refresh(now, full=orders.type == history.FULL)
+    kind = (
+        (history.FULL if meta.refresh.full else history.REFRESH) if meta.refresh else history.CRAWL
+    )
+    runs = history.read_runs(workspace, store)
+    run = Run(max((r.run for r in runs), default=0) + 1, iso_time(now), kind)
+    with _fetcher(workspace, admission, orders) as fetcher, _recorded(workspace, runs, run, orders):
+        mark = _settings_mark(workspace, admission)
+        loop = Loop(workspace, admission, frontier, fetcher, run, mark, hooks)
+        meta.running, meta.finished = True, False
+        frontier.commit(with_meta=True)
+        outcome = loop.crawl(orders.began + (admission.settings.crawl.max_seconds or math.inf))
+        is_complete = outcome == history.DONE
+        settlement = Settlement(
+            frontier, admission.cache, loop.held, run, orders.accept_removals, hooks.say
+        )
+        settlement.settle(is_complete)
+        if is_complete and meta.refresh:
+            meta.refresh, run.refreshed = None, loop.dispatcher.answers > 0
+        loop.discovery.remember_left_out()
+        meta.running, meta.finished, meta.ended = False, is_complete, hooks.clock()
+        frontier.commit(with_meta=True)
+        run.outcome = UNFINISHED if is_complete and frontier.count("queued") else outcome
+    return run, frontier, loop.dispatcher.answers, loop.discovery.admission
+
+
+def _settings_mark(workspace: Workspace, admission: Admission) -> str:
+    """Changes when a page that was turned down might now be taken. It holds no secret."""
+    settings = admission.settings
+    edited = workspace.settings.stat().st_mtime_ns if settings.hosts else 0
+    rendered = settings.crawl.render, [rule.match for rule in settings.pages if rule.render]
+    return signature(settings.limits, settings.crawl.documents, rendered, edited)
+
+
+@contextmanager
+def _fetcher(workspace: Workspace, admission: Admission, orders: Orders) -> Iterator[Fetcher]:
+    if orders.fetcher:
+        yield orders.fetcher
+        return
+    from homecrawl.crawl.fetcher import HttpFetcher  # requests is slow to import
+
+    settings = admission.settings
+    named = [urls.hostname(s.preview or s.url) for s in admission.sites if not s.is_folder]
+    guard = Guard([*named, *settings.crawl.allow_private], orders.resolver)
+    fetcher = HttpFetcher(settings, guard, workspace.folder)
+    try:
+        yield fetcher
+    finally:
+        fetcher.close()
+
+
+@contextmanager
+def _recorded(workspace: Workspace, runs: list[Run], run: Run, orders: Orders) -> Iterator[None]:
+    try:
+        history.save_runs(workspace, [*runs, run])
+        yield
+    except BaseException as error:
+        run.outcome = INTERRUPTED if isinstance(error, KeyboardInterrupt) else "failed"
+        is_full = isinstance(error, sqlite3.OperationalError) and "disk" in str(error)
+        if is_full or (isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EFBIG)):
+            raise HomecrawlError(
+                "the disk is full: make room and crawl again; nothing is lost"
+            ) from None
+        raise
+    finally:
+        run.seconds = round(time.monotonic() - orders.began, 1)
+        with suppress(OSError):  # on a full disk the line stays unfinished, like a killed run's
+            history.save_runs(workspace, [run])

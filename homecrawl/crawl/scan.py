@@ -1,0 +1,109 @@
+"""What the crawl needs from a cached body. Runs in a worker process."""
+
+import re
+import zlib
+from pathlib import Path
+from typing import NamedTuple
+from urllib.parse import unquote
+
+from homecrawl import urls
+from homecrawl.corpus.cache import Cache, Damaged, Entry
+from homecrawl.corpus.reading import Reading, check_link_count, to_page
+from homecrawl.errors import Refused
+from homecrawl.extract import kinds
+from homecrawl.extract.html import drop_unseen
+from homecrawl.extract.links import link_targets
+from homecrawl.extract.page import Page
+from homecrawl.extract.tree import Tree, obey_robots
+from homecrawl.settings import MB
+
+DAMAGED = "damaged"
+_NUMBER = re.compile(r"\b\d+\b")
+_HOLLOW_TEXT, _HOLLOW_LINKS = 150, 5
+
+
+class ScanJob(NamedTuple):
+    entry: Entry
+    folder: Path  # the cache, or where a refresh holds changed pages
+    wants_gist: bool
+    wants_page: bool
+
+
+class Scan(NamedTuple):
+    links: list[str]
+    fingerprints: bytes = b""
+    sitemaps: tuple[str, ...] = ()
+    modified: dict[str, float] | None = None  # a sitemap's dates
+    redirect: str = ""
+    noindex: bool = False
+    hollow: bool = False
+    gist: int = 0
+    old_gist: int = 0  # of the copy that a held page would replace
+    page: Page | None = None
+
+
+def scan(reading: Reading, job: ScanJob) -> Scan | Refused:
+    entry = job.entry
+    try:
+        body = Cache(job.folder).body(entry)
+        if entry.body == kinds.SITEMAP:
+            found = _scan_sitemap(reading, entry, body)
+        elif entry.body == kinds.HTML:
+            found = _scan_html(reading, job, body)
+        else:
+            obey_robots(page := Page(entry.url), [entry.x_robots_tag])
+            found = Scan([], noindex=page.noindex, gist=zlib.crc32(body))
+        if job.folder != reading.cache and (old := Cache(reading.cache).entry(entry.url)):
+            before = scan(reading, ScanJob(old, reading.cache, wants_gist=True, wants_page=False))
+            if isinstance(before, Scan):  # only a page that was indexed can vanish
+                noindex = found.noindex and not before.noindex
+                found = found._replace(old_gist=before.gist, noindex=noindex)
+        wants_page = job.wants_page and entry.body != kinds.SITEMAP
+        whole = to_page(reading, entry, body) if wants_page else None
+    except Damaged as error:
+        return Refused(DAMAGED, str(error))
+    except Refused as refusal:
+        return refusal
+    links = list(map(reading.rewrite, found.links)) if reading.rewrite else found.links
+    return found._replace(
+        links=links, fingerprints=b"".join(map(urls.fingerprint, links)), page=whole
+    )
+
+
+def _scan_sitemap(reading: Reading, entry: Entry, body: bytes) -> Scan:
+    from homecrawl.extract.sitemap import read_sitemap  # lxml is slow to import
+
+    links, sitemaps, modified = list[str](), list[str](), {}
+    for item in read_sitemap(entry.url, body, int(reading.settings.limits.sitemap_mb * MB)):
+        (sitemaps if item.is_sitemap else links).append(item.url)
+        if item.modified:
+            modified[reading.rewrite(item.url)] = item.modified
+    return Scan(links, sitemaps=tuple(map(reading.rewrite, sitemaps)), modified=modified)
+
+
+def _scan_html(reading: Reading, job: ScanJob, body: bytes) -> Scan:
+    entry = job.entry
+    tree = Tree(entry.url, entry.content_type, body, entry.x_robots_tag)
+    page, links = tree.page, link_targets(tree)
+    check_link_count(len(links), reading.settings)
+    may_be_hollow = len(links) < _HOLLOW_LINKS and any(n.tag == "script" for n in tree.unseen)
+    text = ""
+    if (job.wants_gist or may_be_hollow) and (content := tree.document.body):
+        drop_unseen(tree)
+        text = " ".join(content.text(separator=" ").split())
+    return Scan(
+        [] if page.nofollow else links,
+        redirect=page.redirect and reading.rewrite(page.redirect),
+        noindex=page.noindex,
+        hollow=may_be_hollow and len(text) < _HOLLOW_TEXT and not page.redirect,
+        gist=_gist(entry.url, f"{page.title} {text}") if job.wants_gist else 0,
+    )
+
+
+def _gist(url: str, text: str) -> int:
+    """A hash of the text without numbers or an echo of the URL: the same for every page of an
+    empty calendar, and for an error page that shows the time."""
+    path = urls.path(url)
+    for echo in (url, path, unquote(path)) if len(path) > 1 else (url,):
+        text = text.replace(echo, "")
+    return zlib.crc32(" ".join(_NUMBER.sub("", text).replace("/", " ").split()).encode())

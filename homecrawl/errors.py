@@ -1,0 +1,30 @@
+"""Errors whose message is meant for the user: one line with the cause and the cure."""
+
+
+class HomecrawlError(Exception):
+    """The work could not be done."""
+
+    exit_code = 1
+
+
+class UsageError(HomecrawlError):
+    """A flag, a setting or a line in one of the user's files is wrong."""
+
+    exit_code = 2
+
+
+class Refused(Exception):
+    """One page was turned down. The run goes on, with `reason` on record."""
+
+    def __init__(self, reason: str, detail: str = "") -> None:
+        super().__init__(reason, detail)
+        self.reason, self.detail = reason, detail
+
+    def __str__(self) -> str:
+        return f"{self.reason}: {self.detail}" if self.detail else self.reason
+
+
+def missing_extra(extra: str) -> UsageError:
+    return UsageError(
+        f'this needs the {extra} extra: run pip install ".[{extra}]" in homecrawl\'s folder'
+    )

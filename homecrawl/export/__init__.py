@@ -1,0 +1,1 @@
+"""The cached pages in forms that other tools read: JSON, CSV and WARC."""

@@ -1,0 +1,57 @@
+"""The cache as a WARC 1.1 archive, through warcio."""
+
+import io
+from collections.abc import Iterable
+from http import HTTPStatus
+from typing import BinaryIO
+
+from homecrawl import __version__
+from homecrawl.corpus.cache import Cache, Damaged, Entry
+from homecrawl.errors import missing_extra
+
+
+def write_warc(cache: Cache, entries: Iterable[Entry], stream: BinaryIO, compress: bool) -> int:
+    """The HTTP headers are rebuilt from the sidecars: the cache keeps only those that matter."""
+    try:
+        from warcio import StatusAndHeaders, WARCWriter
+    except ImportError:
+        raise missing_extra("warc") from None
+    writer, count = WARCWriter(stream, gzip=compress, warc_version="1.1"), 0
+    writer.write_record(writer.create_warcinfo_record("", {"software": f"homecrawl/{__version__}"}))
+    for entry in entries:
+        try:
+            body = b"" if entry.location else cache.body(entry)
+        except Damaged:
+            continue
+        headers = {"Location": entry.location} if entry.location else _headers(entry)
+        status = HTTPStatus(entry.status)
+        http = StatusAndHeaders(
+            f"{status.value} {status.phrase}",
+            [
+                *((name, value) for name, value in headers.items() if value),
+                ("Content-Length", str(len(body))),
+            ],
+            protocol="HTTP/1.1",
+        )
+        date = {"WARC-Date": entry.time.replace("+00:00", "Z")} if entry.time else {}
+        writer.write_record(
+            writer.create_warc_record(
+                entry.url,
+                "response",
+                io.BytesIO(body),
+                len(body),
+                http_headers=http,
+                warc_headers_dict=date,
+            )
+        )
+        count += 1
+    return count
+
+
+def _headers(entry: Entry) -> dict[str, str]:
+    return {
+        "Content-Type": entry.content_type or "text/html",
+        "ETag": entry.etag,
+        "Last-Modified": entry.last_modified,
+        "X-Robots-Tag": entry.x_robots_tag,
+    }

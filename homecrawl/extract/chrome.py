@@ -1,0 +1,65 @@
+"""The parts of one page that its own markup shows to be navigation, not content.
+
+Text that merely repeats across a site is found later, by index/templates.py.
+"""
+
+import re
+from functools import lru_cache
+
+from selectolax.lexbor import LexborNode
+
+from homecrawl.extract.tree import Tree, has_ancestor
+
+_ROLES = {"navigation", "banner", "contentinfo", "search", "menu", "menubar", "dialog"}
+_LANDMARKS = {"nav", "header", "footer", "dialog"}
+_NOTICE = re.compile(r"(?:cookie|consent|gdpr)[-_]?(?:bar|banner|notice|popup|law|consent)", re.I)
+_LINK_LIST = re.compile(
+    r"nav|menu|breadcrumb|footer|sidebar|share|social|related|pagination|pager|skip|widget|tags",
+    re.I,
+)
+_NOTHING, _IF_MOSTLY_LINKS, _SURELY = range(3)
+
+
+@lru_cache(maxsize=5000)
+def _hint(names: str) -> int:
+    if _NOTICE.search(names):
+        return _SURELY
+    return _IF_MOSTLY_LINKS if _LINK_LIST.search(names) else _NOTHING
+
+
+def _length(node: LexborNode) -> int:
+    text = node.text_lexbor()
+    return len(text) - sum(map(text.count, " \n\t\0"))
+
+
+def find_chrome(tree: Tree) -> tuple[list[LexborNode], set[int]]:
+    """The outermost such elements, and the ids of every node in them."""
+    found: list[LexborNode] = []
+    inside: set[int] = set()
+    for node in tree.boxes:
+        get, tag = node.attributes.get, node.tag
+        if tag in _LANDMARKS or get("role") in _ROLES:
+            hint = _SURELY
+        else:
+            hint = _IF_MOSTLY_LINKS if tag == "aside" else _hint(get("class") or "")
+            if not hint and (name := get("id")) and len(name) < 24 and tag != "section":
+                hint = _hint(name)
+        if hint and node.mem_id not in inside and _is_chrome(node, hint, tree):
+            found.append(node)
+            inside.update([child.mem_id for child in node.traverse()])
+    return found, inside
+
+
+def _is_chrome(node: LexborNode, hint: int, tree: Tree) -> bool:
+    if node.tag in ("header", "footer") and has_ancestor(node, ("article", "main", "section")):
+        hint = _IF_MOSTLY_LINKS
+    # An unclosed <nav> or a wrapper such as class="has-sidebar" holds the content too.
+    if node.css_first("main,[role=main]" if node.tag == "nav" else "h1,main,[role=main]"):
+        return False
+    length = _length(node)
+    if not length:
+        return False
+    linked = sum(map(_length, node.css("a")))
+    if linked * 2 >= length:
+        return hint == _SURELY or length < 2000 or length * 2 < _length(tree.root)
+    return hint == _SURELY and (length < 100 or length * 2 < _length(tree.root))

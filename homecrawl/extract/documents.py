@@ -1,0 +1,74 @@
+"""PDF, DOCX, RTF and plain text. All but the last need the `documents` extra."""
+
+import io
+import re
+from importlib.util import find_spec
+from urllib.parse import unquote
+
+from w3lib.encoding import html_to_unicode
+
+from homecrawl import urls
+from homecrawl.errors import missing_extra
+from homecrawl.extract.page import TERM, Page, Section, one_line
+
+_PARAGRAPH_BREAK = re.compile(r"\n\s*\n")
+_SENTENCE_LINE_END = re.compile(r"(?<=[.!?:])\s*\n")
+
+
+def check_installed() -> None:
+    if not all(map(find_spec, ("pypdfium2", "docx", "striprtf"))):
+        raise missing_extra("documents")
+
+
+def read_document(url: str, kind: str, content_type: str, body: bytes) -> Page:
+    page = Page(url)
+    if kind == "pdf":
+        _read_pdf(page, body)
+    elif kind == "docx":
+        _read_docx(page, body)
+    else:
+        text = html_to_unicode(content_type, body, url=url)[1].replace("\r\n", "\n")
+        if kind == "rtf":
+            from striprtf.striprtf import rtf_to_text
+
+            text = rtf_to_text(text, errors="replace")  # type: ignore[no-untyped-call]
+            text = text.replace("\n", "\n\n")
+        page.sections = [Section(0, "", "", _blocks(_PARAGRAPH_BREAK.split(text)))]
+    page.title = page.title or page.heading or one_line(unquote(urls.path(url).rpartition("/")[2]))
+    return page
+
+
+def _blocks(paragraphs: list[str]) -> str:
+    return "\n".join(filter(None, map(one_line, paragraphs)))
+
+
+def _read_pdf(page: Page, body: bytes) -> None:
+    import pypdfium2
+
+    with pypdfium2.PdfDocument(body) as document:
+        page.title = one_line(document.get_metadata_value("Title"))
+        for number, leaf in enumerate(document, 1):
+            # PDFium marks a hyphen at the end of a line with U+FFFE or U+0002.
+            text = re.sub("[\ufffe\x02]", "", leaf.get_textpage().get_text_bounded())
+            leaf.close()
+            if blocks := _blocks(_SENTENCE_LINE_END.split(text)):
+                page.sections.append(Section(0, f"page={number}", "", blocks))
+
+
+def _read_docx(page: Page, body: bytes) -> None:
+    import docx
+    from docx.oxml.ns import qn
+    from docx.text.paragraph import Paragraph
+
+    document = docx.Document(io.BytesIO(body))
+    page.title = one_line(document.core_properties.title or "")
+    styles = {style.style_id: style.name or "" for style in document.styles}
+    parts: list[tuple[int, str, list[str]]] = [(0, "", [])]
+    for element in document.element.body.iter(qn("w:p")):  # in tables too
+        text = one_line(Paragraph(element, document).text)
+        style = re.fullmatch(r"Title|Heading ([1-9])", styles.get(element.style, ""))
+        if style and text:
+            parts.append((min(int(style[1] or 1), TERM), text, []))
+        else:
+            parts[-1][2].append(text)
+    page.sections = [Section(level, "", heading, _blocks(lines)) for level, heading, lines in parts]

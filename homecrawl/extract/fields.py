@@ -1,0 +1,169 @@
+"""Fields: values picked from a page by the user's rules, transformed and typed."""
+
+import math
+import re
+import warnings
+from collections.abc import Callable, Mapping
+from datetime import datetime
+from email.utils import parsedate_to_datetime
+from typing import Any
+
+from selectolax.lexbor import LexborHTMLParser, SelectolaxError
+
+from homecrawl import urls
+from homecrawl.errors import UsageError
+from homecrawl.extract.page import Page, Value, one_line
+from homecrawl.extract.tree import Tree
+from homecrawl.settings import Field, Settings, Step
+
+DEFAULT_FIELDS = {
+    "description": Field(meta="description", type="text"),
+    "keywords": Field(meta="keywords", multiple=True, transform=(Step(split=","),)),
+}
+MOST_VALUES = 100
+_BOOLEANS = dict.fromkeys(("true", "yes", "on", "1"), True)
+_BOOLEANS |= dict.fromkeys(("false", "no", "off", "0"), False)
+_SIMPLE_STEPS: dict[str, Callable[[str], str]] = {"trim": str.strip, "lower": str.lower, "upper": str.upper, "title": str.title}
+_DATE_FORMATS = ("%d %B %Y", "%d %b %Y", "%B %d, %Y", "%b %d, %Y", "%Y/%m/%d")
+_NOT_IN_XML = re.compile(  # control characters, written out or as references: lxml refuses them
+    r"[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]|&#(?:x0*1?[0-9a-f]\b|0*(?:[12]?\d|3[01])(?!\d));?",
+    re.IGNORECASE,
+)
+
+
+def check_selectors(settings: Settings) -> None:
+    """Refuse a bad selector now and by name, not on every page."""
+    selectors = [(f"fields.{name}.css", field.css) for name, field in settings.fields.items()]
+    for n, rule in enumerate(settings.pages):
+        selectors += [(f"pages[{n}].l{level}", css) for level, css in enumerate(rule.levels)]
+        selectors += [(f"pages[{n}].content", rule.content)]
+        selectors += [(f"pages[{n}].exclude", css) for css in rule.excluded]
+    for place, selector in selectors:
+        try:
+            if selector or place.endswith("exclude"):
+                LexborHTMLParser("").css(selector)
+        except SelectolaxError:
+            raise UsageError(
+                f'homecrawl.toml: {place}: "{selector}" is not a CSS selector'
+            ) from None
+    for name, field in settings.fields.items():
+        try:
+            re.compile(field.regex)
+        except re.error as error:
+            raise UsageError(f"homecrawl.toml: fields.{name}.regex: {error}") from None
+        if field.xpath:
+            from lxml import etree
+
+            try:
+                etree.XPath(field.xpath)(etree.Element("html"))
+            except etree.XPathError as error:
+                raise UsageError(f"homecrawl.toml: fields.{name}.xpath: {error}") from None
+
+
+def read_fields(page: Page, fields: Mapping[str, Field], kind: str, tree: Tree | None) -> None:
+    """Fill `page.fields`, and `page.problems` with the values that do not convert."""
+    browser_tree = None
+    for name, field in (DEFAULT_FIELDS | dict(fields)).items():
+        if field.match != "*" and not urls.matches(field.match, page.url):
+            continue
+        if field.xpath and tree:
+            browser_tree = _browser_tree(tree.source) if browser_tree is None else browser_tree
+            raw = _xpath(browser_tree, field.xpath)
+        else:
+            raw = _pick(page, field, kind, tree)
+        values: list[Value] = []
+        for text in _transform(raw, field)[: MOST_VALUES if field.multiple else 1]:
+            try:
+                values.append(_convert(text, field))
+            except ValueError:
+                page.problems.append(f'field {name}: "{text[:60]}" is not a valid {field.type}')
+        if values:
+            page.fields[name] = list(dict.fromkeys(values))
+    if described := page.fields.get("description"):
+        page.description = str(described[0])
+
+
+def _pick(page: Page, field: Field, kind: str, tree: Tree | None) -> list[str]:
+    if field.system:
+        known = {"id": urls.key(page.url), "url": page.url, "title": page.title, "type": kind}
+        return [known[field.system]]
+    if field.regex:
+        found = re.finditer(field.regex, tree.source if tree else page.text)
+        return [match[1 if match.re.groups else 0] or "" for match in found]
+    if tree and field.meta:
+        return tree.meta.get(field.meta.lower(), [])
+    if tree and field.css:
+        nodes = tree.document.css(field.css)
+        return [n.attrs.sget(field.attribute) if field.attribute else n.text() for n in nodes]
+    return []
+
+
+def _browser_tree(source: str) -> Any:
+    """The tree that a browser's "Copy XPath" describes, implied <tbody> and all."""
+    import html5lib  # some seventy times slower than lexbor: only for XPath fields
+
+    with warnings.catch_warnings(action="ignore"):  # about names that XML cannot hold
+        source = _NOT_IN_XML.sub(" ", source)
+        return html5lib.parse(source, treebuilder="lxml", namespaceHTMLElements=False)
+
+
+def _xpath(browser_tree: Any, path: str) -> list[str]:
+    result = browser_tree.xpath(path)
+    items = result if isinstance(result, list) else [result]
+    return [item.xpath("string()") if hasattr(item, "tag") else as_text(item) for item in items]
+
+
+def as_text(value: object) -> str:
+    """A value as it is shown, and typed in `field:value`."""
+    if isinstance(value, bool):
+        return str(value).lower()
+    return str(int(value) if isinstance(value, float) and value.is_integer() else value)
+
+
+def _transform(values: list[str], field: Field) -> list[str]:
+    values = _tidy(values)
+    for step in field.transform:
+        if isinstance(step, str):
+            values = [_SIMPLE_STEPS[step](value) for value in values]
+            continue
+        if step.replace:
+            values = [value.replace(*step.replace) for value in values]
+        if step.split:
+            values = [part for value in values for part in value.split(step.split)]
+        values = _tidy(values)
+        if step.map:
+            values = _tidy([step.map.get(value, value) for value in values])
+        if step.default is not None and not values:
+            values = [as_text(step.default)]
+    return values
+
+
+def _tidy(values: list[str]) -> list[str]:
+    return [line for value in values if (line := one_line(value))]
+
+
+def _convert(text: str, field: Field) -> Value:
+    match field.type:
+        case "integer" if abs(int(text)) < 2**53:
+            return int(text)
+        case "float" if math.isfinite(float(text)):
+            return float(text)
+        case "boolean" if text.lower() in _BOOLEANS:
+            return _BOOLEANS[text.lower()]
+        case "date":
+            return _date(text, field.format).date().isoformat()
+        case "text" | "string":
+            return text
+    raise ValueError(text)
+
+
+def _date(text: str, pattern: str) -> datetime:
+    """Only spellings that mean one day: 01/02/2024 needs the field's `format`."""
+    if pattern:
+        return datetime.strptime(text, pattern)
+    for unambiguous in _DATE_FORMATS:
+        try:
+            return datetime.strptime(text, unambiguous)
+        except ValueError:
+            continue
+    return datetime.fromisoformat(text) if text[:4].isdigit() else parsedate_to_datetime(text)

@@ -1,0 +1,51 @@
+"""What a response is, told from its address, its label and its first bytes."""
+
+import re
+
+from homecrawl import urls
+
+HTML, SITEMAP = "html", "xml"
+DOCUMENTS = ("pdf", "docx", "rtf", "txt")
+KINDS = (HTML, SITEMAP, *DOCUMENTS)  # also the extensions of bodies in the cache
+SNIFF_BYTES = 1024
+
+# Not worth a request. Endings that also name pages (`/wiki/Node.js`) are left to the sniffing.
+ASSETS = frozenset(
+    """7z aac apk avi avif bin bmp bz2 css deb dll dmg doc eot epub exe flac flv gif gz ico iso
+    jar jpeg jpg m4a m4v mkv mov mp3 mp4 mpeg mpg msi odp ods odt ogg ogv otf png ppt pptx rar
+    rpm svg swf tar tgz tif tiff ttf wasm wav webm webp wma wmv woff woff2 xls xlsx xz zip
+    """.split()  # noqa: SIM905
+)
+_FEED = re.compile(rb"<(?:\w+:)?(?:urlset|sitemapindex|rss|feed|RDF)[\s>]")
+_MARKUP = re.compile(rb"\s*(?:<\?xml[^>]*>\s*)?<(?:!doctype html|html|head|body|!--)", re.I)
+_URL_LIST = re.compile(rb"\s*https?://\S+\s*(?:$|\n)")
+_MEDIA = (b"\x89PNG", b"GIF8", b"\xff\xd8\xff", b"ID3", b"OggS", b"RIFF", b"fLaC", b"\xff\xfb")
+_CONTROL_BYTES = bytes([*range(9), *range(14, 27), *range(28, 32)])
+
+
+def sniff(url: str, content_type: str, head: bytes, maybe_sitemap: bool) -> str | None:
+    """One of KINDS, or None for anything else."""
+    label, head = content_type.partition(";")[0].strip().lower(), head[:SNIFF_BYTES]
+    if head.startswith((b"\xff\xfe", b"\xfe\xff")) or "utf-16" in content_type.lower():
+        head = head.lstrip(b"\xff\xfe").replace(b"\0", b"")
+    head = head.removeprefix(b"\xef\xbb\xbf")
+    if head.lstrip().startswith(b"%PDF-"):
+        return "pdf"
+    if head.startswith(b"{\\rtf"):
+        return "rtf"
+    if head.startswith(b"PK\3\4"):
+        return "docx" if "wordprocessingml" in label or urls.extension(url) == "docx" else None
+    if maybe_sitemap and (head.startswith(b"\x1f\x8b") or _URL_LIST.match(head)):
+        return SITEMAP
+    controls = len(head) - len(head.translate(None, _CONTROL_BYTES))
+    if head.startswith(_MEDIA) or (controls * 25 > len(head) and not _MARKUP.match(head)):
+        return None
+    if _FEED.search(head) and b"<html" not in head.lower():
+        return SITEMAP if maybe_sitemap else None
+    if label in ("text/html", "application/xhtml+xml"):
+        return HTML
+    if label in ("", "application/octet-stream") and head.lstrip().startswith(b"<"):
+        return HTML
+    if maybe_sitemap and label.endswith("xml"):
+        return SITEMAP
+    return "txt" if label == "text/plain" else None

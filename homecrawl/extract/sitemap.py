@@ -1,0 +1,95 @@
+"""The URLs in a sitemap, a sitemap index, an RSS or Atom feed, or a plain list."""
+
+import re
+import zlib
+from collections.abc import Iterator
+from datetime import UTC, datetime
+from typing import Any, NamedTuple
+
+from lxml import etree
+from w3lib.encoding import html_to_unicode
+
+from homecrawl import urls
+from homecrawl.errors import Refused
+
+_CHUNK = 1 << 16
+_ENTRIES = ("{*}url", "{*}sitemap", "{*}item", "{*}entry")
+# lxml's recovery would cut a URL at a bare `&`, so these are escaped first.
+_BARE_AMPERSAND = re.compile(r"(<!\[CDATA\[.*?\]\]>)|&(?!(?:amp|lt|gt|quot|apos|#\w+);)", re.S)
+_CONTROLS = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f]")
+_PROLOGUE = re.compile(r"\A.*?(?=<(?![?!]))", re.S)
+
+
+class Listed(NamedTuple):
+    url: str
+    is_sitemap: bool = False
+    modified: float = 0
+
+
+def read_sitemap(url: str, body: bytes, most_bytes: int) -> Iterator[Listed]:
+    """Every URL that can be read, even from a damaged file."""
+    if body.startswith(b"\x1f\x8b"):
+        body = _gunzip(body, most_bytes)
+    text = html_to_unicode(None, body)[1].lstrip()
+    if text.startswith("<") or "<loc>" in text[:_CHUNK]:
+        found = _from_xml(_PROLOGUE.sub("", text, 1))
+    else:
+        found = (Listed(line[0]) for line in re.finditer(r"(?i)https?://[^\r\n]+", text))
+    for item in found:
+        if target := urls.normalize(item.url.strip(), url):
+            yield Listed(target, item.is_sitemap, item.modified)
+
+
+def _gunzip(body: bytes, most_bytes: int) -> bytes:
+    inflater, data = zlib.decompressobj(31), bytearray()
+    try:
+        for start in range(0, len(body), 4096):
+            data += inflater.decompress(body[start : start + 4096])
+            if len(data) > most_bytes:
+                raise Refused("too large", "the sitemap unpacks past limits.sitemap_mb")
+    except zlib.error:
+        pass  # keep what came before the damage
+    return bytes(data)
+
+
+def _from_xml(text: str) -> Iterator[Listed]:
+    """Entries are dropped as they are read, so no tree builds up."""
+    parser = etree.XMLPullParser(tag=_ENTRIES, recover=True, resolve_entities=False)
+    start = 0
+    while start < len(text):
+        end = text.find("</", start + _CHUNK)
+        end = len(text) if end < 0 else end
+        chunk = _BARE_AMPERSAND.sub(lambda m: m[1] or "&amp;", text[start:end])
+        parser.feed(_CONTROLS.sub("", chunk))
+        start = end
+        for _, entry in parser.read_events():
+            if listed := _entry(entry):
+                yield listed
+                entry.clear()
+                if (previous := entry.getprevious()) is not None and not len(previous):
+                    previous.getparent().remove(previous)
+
+
+def _entry(entry: Any) -> Listed | None:
+    kind = entry.tag.rpartition("}")[2]
+    if kind == "entry":
+        links = (link for link in entry.iterfind("{*}link") if link.get("href"))
+        url = next((a.get("href") for a in links if a.get("rel", "alternate") == "alternate"), "")
+    elif kind == "item":
+        guid = (entry.findtext("{*}guid") or "").strip()
+        url = next(filter(None, (link.text for link in entry.iterfind("{*}link"))), "")
+        url = url or (guid if guid.startswith("http") else "")
+    else:
+        url = entry.findtext("{*}loc") or (entry.text if kind == "sitemap" else "")
+    if not url or not url.strip():
+        return None
+    changed = entry.findtext("{*}lastmod") or entry.findtext("{*}updated")
+    return Listed(url, kind == "sitemap", _timestamp(changed) if changed else 0)
+
+
+def _timestamp(text: str) -> float:
+    try:
+        moment = datetime.fromisoformat(text.strip())
+    except ValueError:
+        return 0
+    return (moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp()

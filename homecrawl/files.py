@@ -1,0 +1,58 @@
+"""Reading the files that people edit, and replacing files without tearing them."""
+
+import os
+import re
+import time
+from collections.abc import Iterator
+from pathlib import Path
+
+from w3lib.encoding import html_to_unicode
+
+_COMMENT = re.compile(r"(?:^|\s)#.*")
+_NEWLINE = re.compile(r"\r\n|\r|\n")
+_INVISIBLE = re.compile("[\ufeff\u200b\x1a]")
+
+
+def read_text(path: Path) -> str:
+    """The text of a hand-edited file, whatever editor saved it; "" if there is none."""
+    try:
+        data = path.read_bytes()
+    except FileNotFoundError:
+        return ""
+    return _NEWLINE.sub("\n", html_to_unicode("text/plain", data)[1])
+
+
+def content_lines(text: str) -> Iterator[tuple[int, str]]:
+    """Numbered lines without their comments, blank ones left out."""
+    for number, line in enumerate(text.split("\n"), 1):
+        if line := _COMMENT.sub("", _INVISIBLE.sub("", line)).strip():
+            yield number, line
+
+
+def unquoted(word: str) -> str:
+    """A word without the quotes that cmd's `echo` or a spreadsheet leaves around it."""
+    return word[1:-1] if len(word) > 1 and word[0] in "\"'“‘" and word[-1] in "\"'”’" else word
+
+
+def write_bytes(path: str | Path, data: bytes, sync: bool = False) -> None:
+    with open(path, "wb") as file:
+        file.write(data)
+        if sync:
+            file.flush()
+            os.fsync(file.fileno())
+
+
+def replace(source: str | Path, target: str | Path) -> None:
+    """`os.replace`, patient with a virus scanner that holds either file open."""
+    for pause in (0.01, 0.05, 0.25, 1.0, 2.0):
+        try:
+            return os.replace(source, target)
+        except PermissionError:
+            time.sleep(pause)
+    return os.replace(source, target)
+
+
+def write_atomic(path: Path, data: bytes) -> None:
+    temporary = path.with_name(f".{path.name}.homecrawl-tmp")
+    write_bytes(temporary, data, sync=True)
+    replace(temporary, path)

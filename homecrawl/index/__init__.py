@@ -1,0 +1,1 @@
+"""From the cache to site/: choose, name and score the pages, invert them, write the files."""

@@ -1,0 +1,160 @@
+"""One page made ready for the index: its name, its text in pieces, and the lines to score."""
+
+import re
+from collections.abc import Iterator, Mapping
+from typing import BinaryIO, NamedTuple
+from urllib.parse import unquote
+
+import msgspec
+import numpy as np
+from zlib_ng import zlib_ng
+
+from homecrawl import urls, words
+from homecrawl.extract.fields import DEFAULT_FIELDS, as_text
+from homecrawl.extract.page import TERM, Page, Section, one_line
+from homecrawl.index import acronyms, naming, scoring
+from homecrawl.index.anchors import ANCHOR, read_anchor
+from homecrawl.index.templates import Template, without_template
+from homecrawl.settings import Field
+
+PIECE = 12_000  # characters; about 4 KB packed
+MOST_PIECES = 1023
+_LEVEL = 5
+_LONGEST_DESCRIPTION = 400
+_URL_NOISE = re.compile(r"(?:/(?:index|default))?\.(?:s?html?|php|aspx?|jsp)$", re.IGNORECASE)
+_URL_BREAKS = str.maketrans("/?&", "\n\n\n")
+
+
+class Job(NamedTuple):
+    """All that a page's postings depend on, beside its stored text."""
+
+    signature: int
+    source: int
+    key: str  # "" for a page that is known only by the links to it
+    url: str
+    title: str
+    title_is_shared: bool
+    template: Template
+    anchors: bytes
+    size: int
+
+
+class Document:
+    def __init__(self, job: Job, page: Page, fields: Mapping[str, Field], texts: BinaryIO) -> None:
+        self.language = page.language
+        # Text to score, and for each segment: kind | votes << 4 | piece << 12.
+        self.segments: list[str] = []
+        self.labels: list[int] = []
+        self.field_hashes: set[int] = set()
+        page.sections = without_template(page.sections, job.template.lines)
+        pieces = self._cut(page.sections)
+        name = naming.choose_name(
+            job.url, job.title, job.title_is_shared, page.heading, self._link_texts(job, texts)
+        )
+        if job.title_is_shared or naming.is_generic(job.title):
+            self._add(job.title, scoring.META)
+            self._add(page.heading, scoring.TITLE)
+        else:
+            self._add("\n".join(naming.title_parts(job.title)), scoring.TITLE)
+        path = _URL_NOISE.sub("", job.url.split("/", 3)[3]) or urls.hostname(job.url)
+        self._add(one_line(unquote(path)).translate(_URL_BREAKS), scoring.URL)
+        about: dict[str, object] = {"url": job.url, "name": name, "pieces": len(pieces)}
+        about |= self._read_fields(page, fields)
+        if job.title not in name:
+            about["title"] = job.title[:_LONGEST_DESCRIPTION]
+        if not job.key:
+            about["unfetched"] = True
+        self.equivalents = acronyms.learn("\n".join([job.title, *pieces]), page.abbreviations)
+        self.pieces = [
+            zlib_ng.compress(
+                msgspec.json.encode(about | {"piece": n}) + f"\n{piece}".encode(), _LEVEL
+            )
+            for n, piece in enumerate(pieces)
+        ]
+
+    def _add(self, text: str, label: int) -> None:
+        self.segments.append(text)
+        self.labels.append(label)
+
+    def _link_texts(self, job: Job, texts: BinaryIO) -> list[naming.LinkText]:
+        found = []
+        for offset, pages, votes, is_shared in np.frombuffer(job.anchors, ANCHOR).tolist():
+            text = read_anchor(texts, offset)[0]
+            found.append(naming.LinkText(text, pages, is_shared))
+            if not naming.is_generic(text):
+                self._add(text, scoring.LINK | votes << 4)
+        return found
+
+    def _read_fields(self, page: Page, fields: Mapping[str, Field]) -> dict[str, object]:
+        about: dict[str, object] = {}
+        description = page.description[:_LONGEST_DESCRIPTION]
+        if description:
+            about["description"] = description
+        if "description" not in page.fields:
+            self._add(description, scoring.META)
+        shown = {}
+        for name, values in page.fields.items():
+            field, text = fields.get(name) or DEFAULT_FIELDS[name], "\n".join(map(as_text, values))
+            if field.search and field.type != "boolean" and not field.system:
+                self._add(text, scoring.META)
+            if field.show:
+                shown[name] = [as_text(value)[:_LONGEST_DESCRIPTION] for value in values]
+            if field.type == "text":
+                self.field_hashes.update(words.field_hash(name, term) for term in words.terms(text))
+        return about | ({"fields": shown} if shown else {})
+
+    def _cut(self, sections: list[Section]) -> list[str]:
+        """The text as stored for snippets: a line for each block, `anchor TAB heading` for each
+        heading. A piece that starts within a section repeats the section's line."""
+        pieces: list[list[str]] = [[]]
+        lines, size, opening, anchor, piece = pieces[0], 0, "", "", 0
+        add_segment, add_label = self.segments.append, self.labels.append
+        for section in _short_sections(sections):
+            heading, text = section.heading, section.text
+            opens = section.anchor or (heading and section.level < TERM)
+            length = len(heading) + len(section.anchor) + len(text)
+            if size + length > PIECE and size and len(pieces) < MOST_PIECES:
+                pieces.append(lines := [opening] if opening and not opens else [])
+                size, piece = 0, len(pieces) - 1 << 12
+            size += length
+            if opens:
+                anchor = section.anchor or anchor
+                lines.append(opening := f"{'' if section.level == 1 else anchor}\t{heading}")
+            elif heading:
+                lines.append(heading)
+            if heading:
+                add_segment(heading)
+                add_label(section.level | piece)
+            if text:
+                lines.append(text)
+                add_segment(text)
+                add_label(piece)
+        return ["\n".join(lines) for lines in pieces]
+
+
+def _short_sections(sections: list[Section]) -> Iterator[Section]:
+    for section in sections:
+        if len(section.text) <= PIECE // 3:
+            yield section
+            continue
+        first, *rest = _parts(section.text)
+        yield Section(section.level, section.anchor, section.heading, first)
+        yield from (Section(0, "", "", part) for part in rest)
+
+
+def _parts(text: str) -> Iterator[str]:
+    """A long text in thirds of a piece, cut between lines. Only a line longer than a whole
+    piece is itself cut: between sentences if it has any."""
+    start = 0
+    while len(text) - start > PIECE // 3:
+        end = text.rfind("\n", start, start + PIECE // 3)
+        if end < 0:
+            end = text.find("\n", start, start + PIECE)
+        if end < 0 and len(text) - start <= PIECE:
+            break
+        if end < 0:
+            stops = (text.rfind(stop, start, start + PIECE) + 1 for stop in (". ", "。", " "))
+            end = next(filter(None, stops), start + PIECE)
+        yield text[start:end]
+        start = end + (text[end] in " \n")
+    yield text[start:]

@@ -1,0 +1,228 @@
+"""A batch of pages to a run: its postings, sorted by term. Runs in the pool's workers.
+
+Every occurrence of a term is packed into one integer, so a single sort groups them by term, page
+and piece, and no Python loop ever sees a word:
+
+    key (32 bits) | page (9) | piece (10) | channel (3) | written as the key (1) | evidence (9)
+"""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from homecrawl import words
+from homecrawl.corpus.arrays import bounds, distinct, offsets, places
+from homecrawl.corpus.catalog import stored_page, worker_store
+from homecrawl.extract.page import Page
+from homecrawl.index import runs, scoring
+from homecrawl.index.anchors import VOTE_STEPS
+from homecrawl.index.document import Document, Job
+from homecrawl.index.lexicon import SEGMENT_BREAK, Lexicon, Occurrences
+from homecrawl.index.scoring import UNIT, Weights
+from homecrawl.settings import Field
+from homecrawl.site_format import ALIAS
+
+MOST_PAGES = 512
+_LEAD_WORDS = 3
+_KEY, _PAGE, _PIECE, _CHANNEL, _WRITTEN = 32, 23, 13, 10, 9
+_PIECE_PULL = np.array([1, 2, 8, 16, 0, 0, 0], np.uint32)  # by channel: what makes a piece best
+_lexicon = Lexicon()
+
+Packed = NDArray[np.uint64]
+
+
+class Context(NamedTuple):
+    stores: Sequence[Path]
+    fields: Sequence[Mapping[str, Field]]
+    language: str
+    anchor_texts: Path
+    runs: Path
+    weights: Weights
+
+
+def invert(context: Context, jobs: list[Job]) -> int:
+    """Write the run, and return how many pages it holds."""
+    global _lexicon
+    if _lexicon.is_full:
+        _lexicon = Lexicon()
+    with context.anchor_texts.open("rb", buffering=512) as texts:
+        documents = [
+            Document(job, _page(context, job), context.fields[job.source], texts) for job in jobs
+        ]
+    found = _lexicon.read(
+        SEGMENT_BREAK.join(s for document in documents for s in document.segments)
+    )
+    batch = _Batch(context, documents, found)
+    terms, word_rows = batch.word_rows()
+    runs.write_run(
+        context.runs,
+        np.array([job.signature for job in jobs], np.uint64),
+        batch.lengths,
+        [document.pieces for document in documents],
+        terms,
+        word_rows,
+        batch.sequence_rows(),
+    )
+    return len(jobs)
+
+
+def _page(context: Context, job: Job) -> Page:
+    return (
+        stored_page(worker_store(context.stores[job.source]), job.key) if job.key else Page(job.url)
+    )
+
+
+def _evidence_bits(evidence: NDArray[np.floating]) -> NDArray[np.uint32]:
+    return np.clip(evidence * UNIT + 0.5, 1, scoring.MOST_EVIDENCE).astype(np.uint32)
+
+
+def _packed(keys: NDArray[np.integer], rest: NDArray[np.integer]) -> Packed:
+    packed = np.empty((len(keys), 2), "<u4")
+    packed[:, 0], packed[:, 1] = rest, keys
+    return packed.view("<u8").ravel()
+
+
+class _Batch:
+    def __init__(self, context: Context, documents: list[Document], found: Occurrences) -> None:
+        self._context, self._documents, self._found = context, documents, found
+        weights = context.weights
+        segment = found.segment_of_line
+        labels = np.array([label for d in documents for label in d.labels], np.uint32)[segment]
+        counts = [len(document.labels) for document in documents]
+        # By line:
+        self._page = np.repeat(np.arange(len(documents), dtype=np.uint32), counts)[segment]
+        self._kind, self._votes = labels & 15, (labels >> 4 & 255) / np.float32(VOTE_STEPS)
+        length = np.bincount(found.line[found.is_word], minlength=len(segment))
+        self._where = self._page << _PAGE | labels >> 12 << _PIECE
+        is_text = self._kind <= scoring.TERM
+        self.lengths = np.bincount(self._page, length * is_text, len(documents)).astype(np.uint32)
+        worth = scoring.evidence(weights, self._kind, self._votes, np.maximum(length, 1))
+        # By occurrence. The first words of a block often name what it is about.
+        place = (
+            np.cumsum(found.is_word, dtype=np.int32)
+            - 1
+            - offsets(length).astype(np.int32)[found.line]
+        )
+        channel = scoring.CHANNEL[self._kind][found.line]
+        channel[(channel == scoring.BODY) & (place < _LEAD_WORDS) & ~found.is_part] = scoring.LEAD
+        special = np.flatnonzero(channel)
+        evidence = np.ones(len(channel), np.float32)
+        evidence[special] = worth[found.line[special]] / (1 + weights.position * place[special])
+        evidence[found.is_part] *= weights.part
+        self._rest = self._where[found.line] | channel.astype(np.uint32) << _CHANNEL
+        self._rest |= _evidence_bits(evidence)
+
+    def word_rows(self) -> tuple[list[str], NDArray[np.void]]:
+        """The sorted keys, and rows whose `key` is a place among them."""
+        found, documents = self._found, self._documents
+        languages = [document.language or self._context.language for document in documents]
+        names = sorted(set(languages))
+        size, forms = len(_lexicon.forms), found.form
+        if len(names) > 1:  # a form has a stem in each language
+            forms = (
+                forms + size * np.array(list(map(names.index, languages)))[self._page[found.line]]
+            )
+        used = distinct(forms.astype(np.int64))
+        written = list(map(_lexicon.terms.__getitem__, (used % max(size, 1)).tolist()))
+        stems: list[str] = []
+        for n, language in enumerate(names):
+            stems += _lexicon.stems(language, (used[used // max(size, 1) == n] - n * size).tolist())
+        aliases = [s if s == w else f"{w}{ALIAS}{s}" for w, s in zip(written, stems, strict=True)]
+        keys = sorted({*stems, *aliases}.union(*(document.equivalents for document in documents)))
+        number = dict(zip(keys, range(len(keys)), strict=True)).__getitem__
+        stem_of, alias_of = np.zeros((2, size * len(names)), np.uint32)
+        stem_of[used], alias_of[used] = list(map(number, stems)), list(map(number, aliases))
+        stem, alias = stem_of[forms], alias_of[forms]
+        is_same = stem == alias
+        extra = [
+            number(k) << _KEY | n << _PAGE for n, d in enumerate(documents) for k in d.equivalents
+        ]
+        return keys, self._rows(
+            _packed(stem, self._rest | (is_same & found.is_word).astype(np.uint32) << _WRITTEN),
+            _packed(alias[~is_same], self._rest[~is_same] >> _PAGE << _PAGE),
+            np.array(extra, np.uint64),
+        )
+
+    def sequence_rows(self) -> NDArray[np.void]:
+        """Adjacent words, whole names, and the words of text fields, by their hashes."""
+        found = self._found
+        form, line, rest = (
+            column[found.is_word] for column in (found.form, found.line, self._rest)
+        )
+        hashes, multiplier = np.array(_lexicon.hashes)[form], np.uint32(words.MULTIPLIER)
+        first = np.flatnonzero(line[1:] == line[:-1])
+        seed = np.uint32(words.PAIR * words.MULTIPLIER & 0xFFFFFFFF)
+        pairs = (seed + hashes[first]) * multiplier + hashes[first + 1]
+        fields = [
+            h << _KEY | n << _PAGE for n, d in enumerate(self._documents) for h in d.field_hashes
+        ]
+        named = np.flatnonzero(
+            (self._kind[line] != scoring.TEXT) & (self._kind[line] != scoring.META)
+        )
+        return self._rows(
+            _packed(pairs, rest[first]),
+            self._names(
+                line[named], hashes[named], np.array(_lexicon.is_number, bool)[form[named]]
+            ),
+            np.array(fields, np.uint64),
+        )
+
+    def _names(
+        self, line: NDArray[np.int32], hashes: NDArray[np.uint32], is_number: NDArray[np.bool_]
+    ) -> Packed:
+        """Each short title, heading or link text as one term, without its section number."""
+        edges = bounds(line)
+        words_before = offsets(~is_number)
+        is_named = words_before[1:] > np.repeat(words_before[edges[:-1]], np.diff(edges))
+        line, hashes = line[is_named], hashes[is_named]
+        edges = bounds(line)
+        lines, length, place = line[edges[:-1]], np.diff(edges), places(edges)
+        names, of_line = (
+            np.full(len(lines), words.NAME, np.uint32),
+            np.repeat(np.arange(len(lines)), length),
+        )
+        for n in range(scoring.LONGEST_NAME):
+            at = np.flatnonzero(place == n)
+            names[of_line[at]] = names[of_line[at]] * np.uint32(words.MULTIPLIER) + hashes[at]
+        names, lines = names[length <= scoring.LONGEST_NAME], lines[length <= scoring.LONGEST_NAME]
+        kind = self._kind[lines]
+        worth = scoring.evidence(
+            self._context.weights, kind, self._votes[lines], np.ones_like(kind)
+        )
+        channel = scoring.CHANNEL[kind].astype(np.uint32)
+        return _packed(names, self._where[lines] | channel << _CHANNEL | _evidence_bits(worth))
+
+    def _rows(self, *parts: Packed) -> NDArray[np.void]:
+        """Sum the occurrences into one row for each key and page."""
+        packed = np.concatenate(parts)
+        packed.sort()
+        rest, keys = packed.view("<u4").reshape(-1, 2).T
+        # First by channel within each piece, then by piece, then by page.
+        starts = bounds(packed >> _CHANNEL)
+        evidence = np.add.reduceat(rest & scoring.MOST_EVIDENCE, starts[:-1]).astype(np.uint32)
+        count, last = np.diff(starts).astype(np.uint32), packed[starts[1:] - 1]
+        channel = (last >> _CHANNEL & 7).astype(np.uint8)
+        edges = bounds(last >> _PAGE)
+        first = edges[:-1]
+        rows = np.zeros(len(first), runs.ROW)
+        rows["key"], rows["page"] = keys[starts[first]], last[first] >> _PAGE & MOST_PAGES - 1
+        rows["is_written"] = np.bitwise_or.reduceat(last, first) >> _WRITTEN & 1
+        frequency = np.where(
+            channel == scoring.BODY, evidence, count * UNIT * (channel <= scoring.HEADINGS)
+        )
+        rows["frequency"] = np.minimum(np.add.reduceat(frequency, first), 0xFFFF)
+        pieces = bounds(last >> _PIECE)[:-1]
+        pull = np.add.reduceat(evidence * _PIECE_PULL[channel], pieces).astype(np.uint64)
+        ranked = pull << 10 | ~last[pieces] >> _PIECE & 1023
+        rows["piece"] = ~np.maximum.reduceat(ranked, bounds(last[pieces] >> _PAGE)[:-1]) & 1023
+        special = np.flatnonzero(channel)
+        cell = np.repeat(np.arange(len(rows)), np.diff(edges))[special] << 3 | channel[special]
+        cells, which = np.unique(cell, return_inverse=True)
+        scores = scoring.saturate(
+            self._context.weights, cells & 7, np.bincount(which, evidence[special]) / UNIT
+        )
+        rows["fields"] = np.minimum(np.bincount(cells >> 3, scores, len(rows)) + 0.5, 255)
+        return rows

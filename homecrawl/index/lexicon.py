@@ -1,0 +1,117 @@
+"""Text to arrays of word numbers. Each distinct run of characters is analysed only once."""
+
+from array import array
+from functools import cache
+from typing import NamedTuple
+
+import numpy as np
+import Stemmer
+from numpy.typing import NDArray
+
+from homecrawl import words
+from homecrawl.corpus.arrays import offsets
+
+SEGMENT_BREAK = " \1 "
+_LINE, _SEGMENT = 0, 1
+_MOST_CHUNKS = 120_000
+_IN_TOKENS = b"\0\1\n-_.':+#"
+_SPACE_OUT = bytes(b if b > 127 or chr(b).isalnum() or b in _IN_TOKENS else 32 for b in range(256))
+_WORD, _WHOLE, _PART = range(3)
+
+
+class Occurrences(NamedTuple):
+    """A row for each word of a text, and for each further way to find one."""
+
+    form: NDArray[np.int32]
+    line: NDArray[np.int32]
+    is_word: NDArray[np.bool_]  # it has a place of its own in the text
+    is_part: NDArray[np.bool_]
+    segment_of_line: NDArray[np.int32]
+
+
+class Lexicon(dict[bytes, int]):
+    """Numbers chunks of text as they are met. A *form* is a word in lower case."""
+
+    def __init__(self) -> None:
+        super().__init__({b"\0": _LINE, b"\1": _SEGMENT})
+        self._starts, self._codes = array("i", [0, 0, 0]), array("i")  # each chunk's forms
+        self._form_numbers: dict[str, int] = {}
+        self.forms: list[str] = []
+        self.terms: list[str] = []
+        self.hashes = array("I")
+        self.is_number = array("b")
+        self._stems: dict[str, dict[int, str]] = {}
+
+    @property
+    def is_full(self) -> bool:
+        return len(self) > _MOST_CHUNKS
+
+    def __missing__(self, chunk: bytes) -> int:
+        text, add = chunk.decode(), self._add
+        if chunk.isdigit() or (chunk.isalpha() and chunk[1:].islower()):
+            add(text, _WORD)
+        else:
+            for token in words.tokens(text):
+                its_words = words.words(token)
+                wholes, parts = words.extras(token, its_words)
+                for role, found in ((_WORD, its_words), (_WHOLE, wholes), (_PART, parts)):
+                    for word in found:
+                        add(word, role)
+        self._starts.append(len(self._codes))
+        number = self[chunk] = len(self)
+        return number
+
+    def _add(self, word: str, role: int) -> None:
+        form = word.lower()
+        number = self._form_numbers.get(form)
+        if number is None:
+            if not (term := words.term(form)):
+                return
+            number = self._form_numbers[form] = len(self.forms)
+            self.forms.append(form)
+            self.terms.append(form if term == form else term)
+            self.hashes.append(words.word_hash(term))
+            self.is_number.append(term.isdigit())
+        self._codes.append(number << 2 | role)
+
+    def read(self, text: str) -> Occurrences:
+        """`text` is segments joined by SEGMENT_BREAK, each of one line or more."""
+        data = text.encode().translate(_SPACE_OUT).replace(b"\n", b" \0 ")
+        found, start = [], 0
+        while start < len(data):  # in slices: a list of every word would be large
+            end = data.find(b" ", start + 200_000) % (len(data) + 1)
+            found.append(np.fromiter(map(self.__getitem__, data[start:end].split()), np.int32))
+            start = end
+        chunks = np.concatenate([np.zeros(0, np.int32), *found])
+        starts = np.array(self._starts)
+        first = starts[chunks]
+        counts = starts[chunks + 1] - first
+        edges = offsets(counts)
+        codes = np.array(self._codes)[np.repeat(first - edges[:-1], counts) + np.arange(edges[-1])]
+        is_break = chunks <= _SEGMENT
+        line = np.repeat(np.cumsum(is_break, dtype=np.int32), counts)
+        segments = offsets(chunks[is_break]).astype(np.int32)
+        return Occurrences(codes >> 2, line, codes & 3 == _WORD, codes & 3 == _PART, segments)
+
+    def stems(self, language: str, forms: list[int]) -> list[str]:
+        known = self._stems.setdefault(language, {})
+        new = [number for number in forms if number not in known]
+        stems = stemmer(language).stemWords([self.forms[number] for number in new])
+        for number, stem in zip(new, stems, strict=True):
+            is_same = (
+                stem == self.forms[number] or not self.forms[number].isalpha() and stem.isascii()
+            )
+            known[number] = (
+                self.terms[number] if is_same else words.term(stem) or self.terms[number]
+            )
+        return list(map(known.__getitem__, forms))
+
+
+@cache
+def stemmer(language: str) -> "Stemmer.Stemmer":
+    """For a language without one, English: its Latin words are most likely that."""
+    code = language.lower().replace("_", "-").partition("-")[0].partition(",")[0].strip()
+    try:
+        return Stemmer.Stemmer({"nb": "no", "nn": "no"}.get(code, code), 0)
+    except (KeyError, UnicodeError):
+        return Stemmer.Stemmer("en", 0)

@@ -1,0 +1,134 @@
+"""A result's name, from the two that every page has: the text of the links to it, and its title."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from functools import lru_cache
+from typing import NamedTuple
+from urllib.parse import unquote
+
+from homecrawl import urls, words
+from homecrawl.index.scoring import STOP_WORDS
+
+SHORT = 80  # characters for both names together
+MANY = 3  # pages behind one link text, or under one title
+_LONGEST = 160
+
+_SEPARATOR = re.compile(r"\s+(?:[-–—|·•»«›>/~]+|::)\s+|\s*[|｜]\s*|:\s+|\s+(?=\(.*\)$)")
+_GENERIC_WORDS = STOP_WORDS | frozenset(
+    """click here read more learn see view go back next previous prev up top link links page pages
+    document untitled new default index home homepage main welcome continue reading details detail
+    info information full story article post source src download pdf html website site visit find
+    out further open title null undefined none section chapter part appendix table figure item
+    above below following earlier later first last older newer permalink online now available
+    hier mehr weiter weiterlesen zurück startseite ici suite lire la plus accueil suivant précédent
+    aquí más leer inicio siguiente anterior""".split()  # noqa: SIM905
+)
+_ADDRESS = re.compile(
+    r"(?:https?://|www\.|\.{0,2}/)\S*|[\w./-]+\.(?:html?|php|aspx?|pdf|docx?)", re.I
+)
+_HOME = re.compile(r"/(?:(?:index|default|home)\.\w+)?")
+_NUMBERING = re.compile(r"[\d.]+[a-z]?|[ivx]+|[a-z](?:\.[\d.]+)?")
+
+
+class LinkText(NamedTuple):
+    text: str
+    pages: int  # that use it for this page, without a #fragment
+    is_shared: bool  # it leads to many different pages
+
+
+def title_parts(title: str) -> list[str]:
+    return _SEPARATOR.split(title)
+
+
+def affixes(title: str) -> set[str]:
+    """What could be a site's name in this title: `*` stands for the rest."""
+    found = set()
+    for separator in _SEPARATOR.finditer(title[:300]):
+        if separator.start() and separator.end() < len(title):
+            found.add(f"*{title[separator.start() :]}")
+            found.add(f"{title[: separator.end()]}*")
+    return found
+
+
+def own_title(url: str, full_title: str, shared: Sequence[str]) -> str:
+    """The title without the site's name. `shared` holds its affixes, the longest first."""
+    title = full_title
+    for affix in shared:
+        if affix[0] == "*" and title.endswith(affix[1:]):
+            title = title.removesuffix(affix[1:]) or title
+        elif affix[-1] == "*" and title.startswith(affix[:-1]):
+            title = title.removeprefix(affix[:-1]) or title
+    if title != full_title and _HOME.fullmatch(urls.path(url)) and is_generic(title):
+        # "Home | Tax Office": on this page the site's name is the point.
+        return next((part for part in title_parts(full_title) if not is_generic(part)), title)
+    return title
+
+
+@lru_cache(maxsize=10_000)
+def is_generic(name: str) -> bool:
+    """Such as "click here", "Untitled", "Section 5.3", a bare URL or number."""
+    if _ADDRESS.fullmatch(name):
+        return True
+    tokens = words.tokens(name.lower())
+    if len(tokens) == 1 and tokens[0].isalpha() and len(name) == 1:
+        return name.islower()  # a page on C has a name
+    return all(token in _GENERIC_WORDS or _NUMBERING.fullmatch(token) for token in tokens)
+
+
+def _meaning(name: str) -> set[str]:
+    """The words that count, cut so that `Tables` and `table` are one."""
+    return {term.removesuffix("s")[:6] for term in words.terms(name) if term not in STOP_WORDS}
+
+
+def _best_link_text(links: Sequence[LinkText], title: str) -> tuple[str, bool]:
+    """The good text that most pages use, else the poor one; and whether it is good."""
+    uses: Counter[str] = Counter()
+    for link in links:
+        uses[link.text.lower()] += link.pages
+    known = _meaning(title)
+    ranked = sorted(
+        (link for link in links if link.pages),
+        key=lambda link: (-uses[link.text.lower()], not _meaning(link.text) <= known, -link.pages),
+    )
+    for link in ranked:
+        # A text shared with other pages still names this one, if the title says the same.
+        if not is_generic(link.text) and (not link.is_shared or _meaning(link.text) <= known):
+            return link.text, True
+    return ranked[0].text if ranked else "", False
+
+
+def choose_name(
+    url: str, title: str, title_is_shared: bool, heading: str, links: Sequence[LinkText]
+) -> str:
+    """`title` is without the site's prefix or suffix. `links` has the most used first."""
+    is_good = not title_is_shared and not is_generic(title)
+    link, link_is_good = _best_link_text(links[:8], title if is_good else "")
+    if is_good and link_is_good:
+        name = _combine(link, title)
+    elif is_good or link_is_good:
+        name = title if is_good else link
+    else:
+        fallbacks = [heading, link, title, unquote(urls.bare(url)).rstrip("/")]
+        name = next((n for n in fallbacks if not is_generic(n)), None) or next(
+            filter(None, fallbacks)
+        )
+    return name if len(name) <= _LONGEST else f"{name[: _LONGEST - 1].rstrip()}…"
+
+
+def _combine(link: str, title: str) -> str:
+    of_link, of_title = _meaning(link), _meaning(title)
+    news = {word for word in of_link - of_title if not word.isdigit()} - _GENERIC_MEANINGS
+    if not news or _squeezed(link) in _squeezed(title):
+        return title
+    if of_title <= of_link:
+        return link if len(link) <= SHORT else title
+    is_different = 2 * len(of_link & of_title) < min(len(of_link), len(of_title))
+    return f"{link} + {title}" if is_different and len(link) + len(title) <= SHORT else title
+
+
+def _squeezed(name: str) -> str:
+    return "".join(words.terms(name))
+
+
+_GENERIC_MEANINGS = _meaning(" ".join(_GENERIC_WORDS))

@@ -1,0 +1,137 @@
+"""Runs: batches of inverted pages on disk.
+
+They are the spill of one build and the cache of the next. A page whose signature is found in a
+run is not read again, so a rebuild, or a build that was killed, inverts only what is new. The
+index does not depend on how its pages fall into runs.
+"""
+
+import os
+import struct
+import uuid
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, BinaryIO
+
+import numpy as np
+from numpy.typing import NDArray
+
+from homecrawl import files
+from homecrawl.corpus.arrays import offsets
+
+ROW = np.dtype(
+    [
+        ("key", "<u4"),
+        ("page", "<u2"),
+        ("piece", "<u2"),
+        ("frequency", "<u2"),
+        ("fields", "u1"),
+        ("is_written", "?"),
+    ]
+)
+HASH_RANGE_BITS = 12
+_PARTS: dict[str, Any] = {
+    "signatures": "<u8",
+    "lengths": "<u4",  # words, by page
+    "piece_counts": "<u4",
+    "piece_sizes": "<u4",
+    "sequence_counts": "<u4",  # rows, by page
+    "term_prefixes": "<u4",
+    "term_offsets": "<u4",
+    "term_rows": "<u4",
+    "hash_rows": "<u4",
+    "terms": "u1",
+    "words": ROW,
+    "sequences": ROW,
+    "pieces": "u1",
+}
+_HEADER = struct.Struct(f"<{len(_PARTS) + 1}Q")
+_SMALL, _MOST_SMALL_RUNS = 1_000_000, 12
+
+
+def write_run(
+    folder: Path,
+    signatures: NDArray[np.uint64],
+    lengths: NDArray[np.uint32],
+    pieces: list[list[bytes]],
+    terms: list[str],
+    words: NDArray[np.void],
+    sequences: NDArray[np.void],
+) -> None:
+    text = np.frombuffer("".join([f"{term}\n" for term in terms]).encode(), np.uint8)
+    term_offsets = np.r_[0, np.flatnonzero(text == 10) + 1]
+    ranges = np.arange((1 << HASH_RANGE_BITS) + 1) << 32 - HASH_RANGE_BITS
+    parts = {
+        "signatures": signatures,
+        "lengths": lengths,
+        "piece_counts": list(map(len, pieces)),
+        "piece_sizes": [len(piece) for page in pieces for piece in page],
+        "sequence_counts": np.bincount(sequences["page"], minlength=len(pieces)),
+        "term_prefixes": _prefixes(text, term_offsets[:-1]),
+        "term_offsets": term_offsets,
+        "term_rows": offsets(np.bincount(words["key"], minlength=len(terms))),
+        "hash_rows": np.searchsorted(sequences["key"], ranges),
+        "terms": text,
+        "words": words,
+        "sequences": sequences,
+        "pieces": np.frombuffer(b"".join(piece for page in pieces for piece in page), np.uint8),
+    }
+    arrays = [np.ascontiguousarray(parts[name], kind) for name, kind in _PARTS.items()]
+    path = folder / f"{uuid.uuid4().hex}.tmp"
+    with path.open("wb") as file:
+        file.write(_HEADER.pack(*np.cumsum([_HEADER.size, *(array.nbytes for array in arrays)])))
+        file.writelines(array.view(np.uint8).data for array in arrays)
+    files.replace(path, path.with_suffix(".run"))
+
+
+def _prefixes(text: NDArray[np.uint8], starts: NDArray[np.intp]) -> NDArray[np.uint32]:
+    """The first four bytes of each key's first word, as a number that sorts as they do."""
+    first = np.r_[text, np.zeros(4, np.uint8)][starts[:, None] + np.arange(4)]
+    first[np.logical_or.accumulate(first <= 10, axis=1)] = 0  # from a tab or a line's end on
+    return first.view(">u4").ravel().astype(np.uint32)
+
+
+class Run:
+    def __init__(self, path: Path) -> None:
+        self.path = os.fspath(path)
+        with open(path, "rb") as file:
+            edges = _HEADER.unpack(file.read(_HEADER.size))
+            if edges[-1] != os.fstat(file.fileno()).st_size:
+                raise struct.error("cut short")
+        self.size = edges[-1]
+        self.spans = dict(zip(_PARTS, zip(edges, edges[1:], strict=False), strict=True))
+
+    def read(self, part: str) -> NDArray[Any]:
+        with open(self.path, "rb", buffering=0) as file:
+            return np.frombuffer(read_span(file, *self.spans[part]), _PARTS[part])
+
+
+def read_span(file: BinaryIO, start: int, end: int) -> bytes:
+    file.seek(start)
+    return file.read(end - start)
+
+
+def list_runs(folder: Path) -> Iterator[Run]:
+    for path in sorted(folder.glob("*.run")):
+        with suppress(struct.error):  # a power cut's leftover; `tidy` deletes it
+            yield Run(path)
+
+
+def tidy(folder: Path, wanted: NDArray[np.uint64]) -> NDArray[np.uint64]:
+    """Delete the runs that are mostly outdated, and crumbs once there are many of them. Returns
+    the signatures in the rest."""
+    wanted = np.r_[np.sort(wanted), np.uint64(0)]
+    kept = {}
+    for run in list_runs(folder):
+        signatures = run.read("signatures")
+        if 2 * np.sum(wanted[np.searchsorted(wanted[:-1], signatures)] == signatures) > len(
+            signatures
+        ):
+            kept[run.path] = run.size, signatures
+    crumbs = [path for path, (size, pages) in kept.items() if size < _SMALL and len(pages) < 100]
+    for path in crumbs if len(crumbs) > _MOST_SMALL_RUNS else ():
+        del kept[path]
+    for file in folder.iterdir():
+        if os.fspath(file) not in kept:
+            file.unlink()
+    return np.concatenate([wanted[:0], *(signatures for _, signatures in kept.values())])

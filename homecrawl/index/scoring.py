@@ -1,0 +1,103 @@
+"""The ranking model. Its results are stored in the index, so the readers only add and multiply.
+
+A word's impact on a page is a saturated score for the body, as in BM25 (Robertson and Zaragoza,
+2009), plus a separately saturated score for each other channel. Saturating them apart means that
+no amount of repetition in the body is worth a title. docs/ranking.md has the reasons and results.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.floating]
+Ints = NDArray[np.integer]
+
+# The kinds of line that a page is made of.
+TEXT, H1, H2, H3, H4, TERM, TITLE, LINK, URL, META = range(10)
+# The channels that their words count in. Those up to HEADINGS are the visible text.
+BODY, LEAD, HEADINGS, NAMES, LINKS, PATH, ABOUT = range(7)
+CHANNEL = np.array([BODY, *[HEADINGS] * 5, NAMES, LINKS, PATH, ABOUT], np.uint8)
+
+UNIT = 32  # evidence is counted in these parts of one
+MOST_EVIDENCE = 511
+LONGEST_NAME = 8  # words in a heading or link text that can be matched whole
+SEQUENCE_STEP = 3  # sequences get coarser impacts, which pack smaller
+
+# They say little in any English text, even in one too small for their rarity to show it.
+STOP_WORDS = frozenset(
+    """a about all also an and any are as at be been but by can could did do does for from had has
+    have how i if in into is it its may me my no not of on or our should so some such than that the
+    their them then there these they this those to us was we were what when where which who why
+    will with would you your""".split()  # noqa: SIM905
+)
+
+
+class Weights(NamedTuple):
+    body: float = 60
+    k1: float = 1.5
+    b: float = 0.7
+    pair_b: float = 0.5
+    part: float = 0.4  # `item` within `addItem`
+    # The most that each channel can add.
+    lead: float = 12
+    headings: float = 60
+    title: float = 60
+    links: float = 50
+    url: float = 20
+    meta: float = 20
+    # Evidence for one word in a line of one word, where 1 gives half of the channel's most.
+    h1: float = 3
+    h2: float = 2
+    h3: float = 1.5
+    h4: float = 1.2
+    term: float = 0.8
+    in_title: float = 6
+    link: float = 0.5  # for each doubling of the pages that use the text
+    length: float = 0.3  # how fast evidence falls with a line's length
+    position: float = 0.1  # and with the word's place in the line
+    # Priors.
+    page_rank: float = 0.1
+    hub: float = 0.2  # taken from a page that is all links
+    unfetched: float = 0.3
+    stop_word: float = 0.15
+    # For the readers, in percent.
+    query_pair: int = 30
+    query_name: int = 50
+    query_completion: int = 30
+    query_equivalent: int = 70
+    query_partial: int = 60  # what a page keeps of its score with next to none of the words
+
+
+def evidence(weights: Weights, kind: Ints, votes: Floats, length: Ints) -> Floats:
+    """For each line: what a word in it is worth in the line's channel."""
+    w = weights
+    by_kind = np.array([1, w.h1, w.h2, w.h3, w.h4, w.term, w.in_title, w.link, 1, 1], np.float32)
+    return by_kind[kind] * np.where(kind == LINK, votes, 1) / (1 + w.length * (length - 1))
+
+
+def saturate(weights: Weights, channel: Ints, total: Floats) -> Floats:
+    w = weights
+    most = np.array([0, w.lead, w.headings, w.title, w.links, w.url, w.meta], np.float32)
+    return most[channel] * total / (total + 1)
+
+
+def length_norms(weights: Weights, lengths: Ints, mean: float, b: float) -> Floats:
+    return (weights.k1 * (1 - b + b * lengths / max(mean, 1))).astype(np.float32)
+
+
+def impact(
+    weights: Weights, frequency: Floats, norm: Floats, fields: Ints, prior: Floats
+) -> Floats:
+    return (weights.body * frequency / (frequency + norm) + fields) * prior
+
+
+def rarity(pages_with: Ints, pages: int) -> Floats:
+    """BM25's inverse document frequency, in Lucene's form that is never negative, times 16."""
+    return 16 * np.log(1 + (pages - pages_with + 0.5) / (pages_with + 0.5))
+
+
+def priors(weights: Weights, page_rank: Floats, link_share: Floats) -> Floats:
+    """Bounded on both sides, so that no link farm or menu can decide a ranking."""
+    standing = np.clip(np.log2(np.maximum(page_rank, 1e-9)), -2, 4) / 4
+    return (1 + weights.page_rank * standing) * (1 - weights.hub * np.minimum(link_share, 1))

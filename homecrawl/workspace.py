@@ -1,0 +1,68 @@
+"""Where a workspace keeps things, and who may write to it."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from homecrawl.errors import HomecrawlError, UsageError
+
+PathLike = str | os.PathLike[str]
+
+
+class Busy(HomecrawlError):
+    """Another process holds the workspace."""
+
+
+class Workspace:
+    def __init__(self, folder: PathLike = ".") -> None:
+        self.folder = Path(folder).expanduser().resolve()
+        self.sites = self.folder / "sites.txt"
+        self.filters = self.folder / "filters.txt"
+        self.settings = self.folder / "homecrawl.toml"
+        self.history = self.folder / "history.jsonl"
+        self.cache = self.folder / "cache"
+        self.state = self.cache / ".state"
+        self.frontier = self.state / "frontier"
+        self.verdicts = self.state / "verdicts.tsv"
+
+    def require_cache(self) -> None:
+        if not self.cache.is_dir():
+            raise UsageError(f"{self.folder} has no cache/: run `homecrawl crawl URL` there first")
+
+    @contextmanager
+    def lock(self, job: str, wait: float = 1.0) -> Iterator[None]:
+        """Be the only `job` ("crawl" or "index") here. A killed holder leaves no stale lock."""
+        from filelock import FileLock, Timeout  # slow to import, and searching needs no lock
+
+        self.state.mkdir(parents=True, exist_ok=True)
+        lock = FileLock(self.state / f"{job}.lock")
+        try:
+            lock.acquire(timeout=wait)
+        except Timeout:
+            raise Busy(
+                f"another {job} is running in {self.folder}: wait for it, or use another --dir"
+            ) from None
+        try:
+            yield
+        finally:
+            lock.release()
+
+    def is_running(self, job: str) -> bool:
+        if not self.state.is_dir():
+            return False
+        try:
+            with self.lock(job, wait=0):
+                return False
+        except Busy:
+            return True
+
+    def site(self, chosen: PathLike | None = None) -> Path:
+        """The index folder: the chosen one, else the one in the settings, else site/."""
+        if chosen is not None:
+            return Path(chosen).expanduser().resolve()
+        if not self.settings.exists():
+            return self.folder / "site"
+        from homecrawl.settings import load_settings  # slow to import
+
+        return (self.folder / Path(load_settings(self.settings).index.out).expanduser()).resolve()
