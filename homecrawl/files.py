@@ -8,6 +8,7 @@ from pathlib import Path
 
 from w3lib.encoding import html_to_unicode
 
+_BINARY = getattr(os, "O_BINARY", 0)
 _COMMENT = re.compile(r"(?:^|\s)#.*")
 _NEWLINE = re.compile(r"\r\n|\r|\n")
 _INVISIBLE = re.compile("[\ufeff\u200b\x1a]")
@@ -35,11 +36,16 @@ def unquoted(word: str) -> str:
 
 
 def write_bytes(path: str | Path, data: bytes, sync: bool = False) -> None:
-    with open(path, "wb") as file:
-        file.write(data)
+    """With half the system calls of `open`, each of which makes the threads change places."""
+    file = os.open(path, os.O_WRONLY | os.O_CREAT | os.O_TRUNC | _BINARY, 0o666)
+    try:
+        rest = memoryview(data)
+        while rest:
+            rest = rest[os.write(file, rest) :]
         if sync:
-            file.flush()
-            os.fsync(file.fileno())
+            os.fsync(file)
+    finally:
+        os.close(file)
 
 
 def replace(source: str | Path, target: str | Path) -> None:

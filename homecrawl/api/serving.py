@@ -23,9 +23,13 @@ class _Handler(SimpleHTTPRequestHandler):
         ".bin": "application/octet-stream",
     }
 
+    @property
+    def host(self) -> str:
+        return self.headers.get("Host", "").partition(":")[0]
+
     def send_head(self) -> Any:
         # A page elsewhere could point its own name at this port, and read a private index.
-        if self.headers.get("Host", "").rpartition(":")[0] not in ("127.0.0.1", "localhost", ""):
+        if self.host != "127.0.0.1" and self.host.rpartition(".")[2] not in ("localhost", ""):
             return self.send_error(403)
         del self.headers["If-Modified-Since"]  # two builds can fall within one second
         return super().send_head()
@@ -38,6 +42,11 @@ class _Handler(SimpleHTTPRequestHandler):
         pass
 
 
+class _HostsHandler(_Handler):
+    def translate_path(self, path: str) -> str:
+        return super().translate_path(f"/{self.host}{path}")
+
+
 class _Server(ThreadingHTTPServer):
     request_queue_size = 64
 
@@ -46,10 +55,11 @@ class _Server(ThreadingHTTPServer):
 
 
 @contextmanager
-def serving(folder: Path, port: int = 0) -> Iterator[str]:
-    """Serve the folder until the block ends. Gives its address."""
+def serving(folder: Path, port: int = 0, by_host: bool = False) -> Iterator[str]:
+    """Serve the folder, or a subfolder for each host name, until the block ends. Gives its address."""
+    handler = _HostsHandler if by_host else _Handler
     try:
-        server = _Server(("127.0.0.1", port), partial(_Handler, directory=str(folder)))
+        server = _Server(("127.0.0.1", port), partial(handler, directory=str(folder)))
     except (OSError, OverflowError) as error:
         raise HomecrawlError(f"port {port} cannot be used ({error}): leave --port out") from None
     threading.Thread(target=server.serve_forever, args=(0.05,), daemon=True).start()

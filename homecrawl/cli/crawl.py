@@ -1,10 +1,12 @@
 """`crawl`."""
 
+import ctypes
 import signal
+import sys
 import threading
 from argparse import Namespace
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 from homecrawl.api import crawling
 from homecrawl.api.advice import plural
@@ -17,6 +19,7 @@ _FLAGS = (
     "urls dir scope depth hops as_url follow max_pages max_seconds delay per_host workers render "
     "refresh full accept_removals export"
 )
+_M_ARENA_MAX = -8
 _ENDINGS = {
     "done": "Done",
     "unfinished": "Stopped, with some pages that could not be fetched for now",
@@ -41,6 +44,7 @@ def crawl(options: Namespace) -> int:
 def run_crawl(options: Namespace) -> CrawlResult:
     """With a bar and a summary. Raises if the crawl got nowhere."""
     flags = {name: value for name, value in vars(options).items() if name in _FLAGS.split()}
+    _share_one_heap()
     with Bar() as bar, _gentle_interrupt() as cancel:
 
         def progress(counts: Counts) -> None:
@@ -48,6 +52,7 @@ def run_crawl(options: Namespace) -> CrawlResult:
             bar("crawling", done, done + counts.queued, _describe(counts))
 
         result = crawling.crawl(**flags, cancel=cancel, progress=progress, say=say)
+        progress(result.counts)
     if result.error:
         raise HomecrawlError(result.error)
     run = result.run
@@ -59,6 +64,14 @@ def run_crawl(options: Namespace) -> CrawlResult:
     for note in result.notes:
         say(note)
     return result
+
+
+def _share_one_heap() -> None:
+    """glibc gives each thread a heap, and each heap stays as large as the largest page it saw.
+    This is for the whole process, so the Python API leaves it to its caller."""
+    if sys.platform == "linux":
+        with suppress(AttributeError):  # not glibc
+            ctypes.CDLL(None).mallopt(_M_ARENA_MAX, 1)
 
 
 def _describe(counts: Counts) -> str:

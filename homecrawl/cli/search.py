@@ -58,7 +58,7 @@ def print_answer(answer: Answer) -> None:
             f"{value} ({n:,}{'' if answer.facets_exact else '+'})"
             for value, n in values[:_FACET_VALUES]
         ]
-        if shown:
+        if len(shown) > 1:
             print(styled(f"{name}: {', '.join(shown)}{', …' * (len(values) > _FACET_VALUES)}", DIM))
     for place, result in enumerate(answer.results, 1):
         section = f" › {result.section}" if result.section else ""

@@ -4,6 +4,7 @@ import io
 import os
 import re
 import sys
+import threading
 from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
@@ -66,7 +67,7 @@ def command(name: str) -> str:
 
 
 class Bar:
-    """A tqdm bar on stderr. In a log it is drawn seldom."""
+    """A tqdm bar on stderr. In a log it is drawn seldom, and only the crawl's at once."""
 
     def __init__(self) -> None:
         self._bar: tqdm[Any] | None = None
@@ -76,18 +77,8 @@ class Bar:
             return
         with suppress(OSError):
             if self._bar is None or self._bar.desc != step:
-                from tqdm import tqdm
-
                 self.close()
-                shape = "{desc} {percentage:3.0f}%|{bar}| " + (
-                    "{elapsed}{postfix}" if detail else "{n:,}/{total:,} {elapsed}"
-                )
-                pace = 0.2 if sys.stderr.isatty() else 30
-                self._bar = tqdm(
-                    desc=step, total=total, initial=done, postfix=detail or None, bar_format=shape,
-                    mininterval=pace, maxinterval=pace, miniters=0, dynamic_ncols=True, leave=False,
-                    delay=0 if detail or sys.stderr.isatty() else pace,
-                )  # fmt: skip
+                self._bar = _new_bar(step, done, total, detail)
                 _bars.append(self._bar)
             self._bar.total = total
             self._bar.set_postfix_str(detail, refresh=False)
@@ -105,3 +96,25 @@ class Bar:
 
     def __exit__(self, *_: object) -> None:
         self.close()
+
+
+def _new_bar(step: str, done: int, total: int, detail: str) -> "tqdm[Any]":
+    from tqdm import tqdm
+
+    tqdm.set_lock(threading.RLock())  # its own would start up multiprocessing
+    is_log = not sys.stderr.isatty()
+    pace = 30 if is_log else 0.2
+    counts = "{elapsed}{postfix}" if detail else "{n:,}/{total:,} {elapsed}"
+    return tqdm(
+        desc=step,
+        total=total,
+        initial=done,
+        postfix=detail or None,
+        bar_format="{desc} {percentage:3.0f}%|{bar}| " + counts,
+        mininterval=pace,
+        maxinterval=pace,
+        miniters=0,
+        dynamic_ncols=True,
+        leave=is_log,
+        delay=pace if is_log and not detail else 0,
+    )

@@ -19,8 +19,7 @@ OUT_OF_SCOPE, TOO_DEEP, TRAP = "out of scope", "too deep", "trap"
 EXCLUDED, NOT_INCLUDED, HIDDEN = "excluded", "not included", "hidden"
 
 _SITEMAP_NAME = re.compile(r"\.(?:xml|rss|atom|gz)$|sitemap[^/]*\.txt$", re.IGNORECASE)
-_REPEATED_FOLDERS = re.compile(r"((?:/[^/]*[^/\d][^/]*){1,4}?)\1{3}(?=/|$)")
-_MOST_FOLDERS = 30
+_MOST_FOLDERS, _REPEATS, _LONGEST_CYCLE = 30, 4, 4
 
 
 class Refusal(NamedTuple):
@@ -169,11 +168,8 @@ class Admission:
             return None
         if refusal := self.refuse_by_ending(url):
             return refusal
-        path = urls.path(url)
-        if path.count("/") > 3 and (
-            path.count("/") > _MOST_FOLDERS or _REPEATED_FOLDERS.search(path)
-        ):
-            return None if self.filters.allow.match(url) else Refusal(TRAP, repeating_prefix(url))
+        if (prefix := endless_prefix(url)) and not self.filters.allow.match(url):
+            return Refusal(TRAP, prefix)
         return None
 
     def refuse_by_rules(self, url: str, exempt_from_include: bool = False) -> Refusal | None:
@@ -211,9 +207,17 @@ class Admission:
 DOCUMENTS_OFF = Refusal("document", "set documents = true under [crawl] to index these")
 
 
-def repeating_prefix(url: str) -> str:
-    """The start that all the URLs of this endless path share."""
-    path = urls.path(url)
-    repeat = _REPEATED_FOLDERS.search(path)
-    start = path[: repeat.end(1)] if repeat else "/".join(path.split("/")[:4])
-    return f"{urls.origin(url)}{start}/"
+def endless_prefix(url: str) -> str:
+    """For a path that goes round in circles, the start that all such URLs share; else ""."""
+    folders = urls.path(url).split("/")[1:-1]
+    if len(folders) > _MOST_FOLDERS:
+        return "/".join([urls.origin(url), *folders[:3], ""])
+    if len(folders) - len(set(folders)) < _REPEATS - 1:
+        return ""
+    for start in range(len(folders)):
+        for length in range(1, _LONGEST_CYCLE + 1):
+            cycle = folders[start : start + length]
+            is_words = not all(name.isdigit() for name in cycle)  # /1/1/1/1/ may be a version
+            if is_words and folders[start : start + length * _REPEATS] == cycle * _REPEATS:
+                return "/".join([urls.origin(url), *folders[: start + length], ""])
+    return ""

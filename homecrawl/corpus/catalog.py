@@ -193,7 +193,7 @@ def _parse(context: _Context, job: _Job) -> _Parsed | None:
         try:
             page = to_page(context.reading, entry, body)
             summary.describe(page)
-            page.links = []
+            page.links, page.link_texts = [], list({link.text: None for link in page.links})
         except Refused as refusal:
             summary.problem = summary.problem or str(refusal)
     encode = msgspec.msgpack.encode

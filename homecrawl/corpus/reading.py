@@ -11,7 +11,7 @@ from homecrawl.extract import kinds
 from homecrawl.extract.fields import read_fields
 from homecrawl.extract.html import read_html
 from homecrawl.extract.page import Link, Page
-from homecrawl.extract.tree import Tree, obey_robots
+from homecrawl.extract.tree import Tree, decode, obey_robots
 from homecrawl.settings import MB, Settings
 
 _UNPACKED = 15  # roughly, for a gzipped sitemap or a document
@@ -47,7 +47,8 @@ def to_page(reading: Reading, entry: Entry, body: bytes) -> Page:
     """Raises Refused for a page past a limit, or a document that cannot be read."""
     url, settings = urls.join(entry.url) or entry.url, reading.settings
     if entry.body == kinds.HTML:
-        page = read_html(Tree(url, entry.content_type, body, entry.x_robots_tag), settings)
+        tree = Tree(url, decode(url, entry.content_type, body), entry.x_robots_tag)
+        page = read_html(tree, settings)
         if len(page.links) > settings.limits.links_per_page:
             check_link_count(len({link.url for link in page.links}), settings)
     elif entry.body == kinds.SITEMAP:

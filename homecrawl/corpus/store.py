@@ -12,6 +12,11 @@ import msgspec
 
 T = TypeVar("T")
 _BATCH = 256
+_DELETE = "DELETE FROM Cache WHERE key = ? AND raw = 1"
+_UPSERT = (
+    f"INSERT INTO Cache (key, raw, mode, value) VALUES (?, 1, {diskcache.core.MODE_RAW}, ?) "
+    "ON CONFLICT (key, raw) DO UPDATE SET value = excluded.value"
+)
 
 
 class _BytesOnly(diskcache.Disk):  # type: ignore[misc]
@@ -61,14 +66,13 @@ class Store:
 
     def commit(self) -> None:
         """Everything since the last commit reaches the disk, or none of it does."""
-        if self._pending:
-            with self._cache.transact(retry=True):
-                for key, value in self._pending.items():
-                    if value is None:
-                        self._cache.delete(key)
-                    else:
-                        self._cache.set(key, value)
-            self._pending.clear()
+        if not self._pending:
+            return
+        rows = self._pending.items()
+        with self._cache.transact(retry=True):  # in bulk: a `set` for each takes four times as long
+            self._cache._con.executemany(_DELETE, [(key,) for key, value in rows if value is None])
+            self._cache._con.executemany(_UPSERT, [row for row in rows if row[1] is not None])
+        self._pending.clear()
 
     def first(self, prefix: str, count: int, after: str = "") -> list[tuple[str, bytes]]:
         """Committed rows under a prefix, in key order. diskcache has no call for a key range."""

@@ -19,7 +19,7 @@ from homecrawl.corpus.store import Store
 QUEUED, CACHED, REDIRECT, FAILED, SKIPPED = "queued", "cached", "redirect", "failed", "skipped"
 SITEMAP = "sitemap"
 FIRST, LAST = 0, 9999  # ranks in a host's queue; otherwise the depth decides
-_RECORDS_IN_MEMORY = 50_000
+_RECORDS_IN_MEMORY = 40_000
 _READ_AHEAD = 128
 
 
@@ -80,6 +80,7 @@ class Frontier:
         self.meta = store.load("meta", Meta) or Meta()
         self.queued = Counter({key[2:]: int(count) for key, count in store.scan("h/")})
         self.recent: dict[str, Record] = {}
+        self._has_all = not store.first("u/", 1)  # so the disk need not be asked
         self.taken: dict[str, Record] = {}  # queued, and being worked on
         self.woken: set[str] = set()  # hosts with new work; the loop empties this
         self._ahead: dict[str, deque[tuple[str, str]]] = {}
@@ -89,7 +90,7 @@ class Frontier:
 
     def get(self, url: str) -> Record | None:
         record = self.recent.get(url)
-        if record is None and (data := self.store.get(f"u/{urls.key(url)}")):
+        if record is None and not self._has_all and (data := self.store.get(f"u/{urls.key(url)}")):
             record = self.recent[url] = _decode(data)
         return record
 
@@ -199,6 +200,7 @@ class Frontier:
         if len(self.recent) > _RECORDS_IN_MEMORY:
             self.recent.clear()
             self.recent.update(self.taken)
+            self._has_all = False
         return None
 
     def clear(self) -> None:

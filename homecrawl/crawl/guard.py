@@ -17,6 +17,8 @@ _ALSO_LOCAL = [ipaddress.ip_network(n) for n in ("fec0::/10", "64:ff9b:1::/48", 
 
 
 def system_resolver(name: str, port: int) -> list[str]:
+    if name.endswith(".localhost"):  # as browsers do (RFC 6761), and not every system does
+        name = "localhost"
     found = socket.getaddrinfo(name, port, type=socket.SOCK_STREAM)
     return list(dict.fromkeys(str(address[4][0]) for address in found))
 

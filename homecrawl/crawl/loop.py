@@ -16,7 +16,7 @@ from homecrawl.corpus.cache import Entry
 from homecrawl.corpus.filters import Filters
 from homecrawl.corpus.reading import Reading
 from homecrawl.crawl import upkeep
-from homecrawl.crawl.crew import Events, Scanner, Threads
+from homecrawl.crawl.crew import Events, Scanner, Threads, all_cores, one_core, run_on
 from homecrawl.crawl.discovery import Discovery, LinkPolicy
 from homecrawl.crawl.dispatch import Dispatcher, Errand
 from homecrawl.crawl.frontier import Frontier
@@ -64,7 +64,8 @@ class Loop:
         self._workspace, self._frontier, self._run, self._hooks = workspace, frontier, run, hooks
         self._settings, self._settings_mark = admission.settings, settings_mark
         self._events: Events = queue.SimpleQueue()
-        self._threads = Threads(self._events, self._settings.crawl.workers)
+        self._cores = all_cores()
+        self._threads = Threads(self._events, self._settings.crawl.workers, one_core(self._cores))
         self._scanner = Scanner(self._events, Reading.under(admission))
         previews, clock = Previews(admission.sites, fetcher), hooks.clock
         self.held = holding_place(workspace.state)
@@ -94,10 +95,12 @@ class Loop:
         """Go on until the work or a budget runs out, and say which."""
         try:
             self._begin()
+            run_on(one_core(self._cores))
             outcome = self._work(deadline)
             self._finish_parsing()
             return outcome
         finally:
+            run_on(self._cores)
             self._pages.close()
             self._threads.close()
             self._scanner.close()

@@ -9,7 +9,7 @@ from homecrawl import urls
 from homecrawl.corpus.cache import Cache, Entry, iso_time
 from homecrawl.crawl import hosts, messages, refresh, visit
 from homecrawl.crawl.browser import Renderer
-from homecrawl.crawl.crew import Events, Scanner, Threads
+from homecrawl.crawl.crew import Events, Scanner, Threads, all_cores
 from homecrawl.crawl.discovery import Discovery
 from homecrawl.crawl.dispatch import Answer, Dispatcher, Errand, describe, trouble_of
 from homecrawl.crawl.frontier import CACHED, FAILED, LAST, SITEMAP, SKIPPED, Record
@@ -45,7 +45,7 @@ class Pages:
         self._cache, self._settings = discovery.admission.cache, discovery.admission.settings
         self._tries: Counter[str] = Counter()
         self._renderer = Renderer(self._settings, self._resource_for_browser)
-        self._browser_thread = Threads(events, 1)
+        self._browser_thread = Threads(events, 1, all_cores())
         self._resource: Future[Answer] | None = None
         self._is_closed = False
         self.in_flight = 0  # asked for, and not yet stored

@@ -1,7 +1,7 @@
 """What the crawl needs from a cached body. Runs in a worker process."""
 
-import re
 import zlib
+from itertools import filterfalse
 from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import unquote
@@ -14,11 +14,11 @@ from homecrawl.extract import kinds
 from homecrawl.extract.html import drop_unseen
 from homecrawl.extract.links import link_targets
 from homecrawl.extract.page import Page
-from homecrawl.extract.tree import Tree, obey_robots
+from homecrawl.extract.tree import decode, link_trees, obey_robots
 from homecrawl.settings import MB
 
 DAMAGED = "damaged"
-_NUMBER = re.compile(r"\b\d+\b")
+_PUNCTUATION_OUT = bytes(b if b > 127 or chr(b).isalnum() else 32 for b in range(256))
 _HOLLOW_TEXT, _HOLLOW_LINKS = 150, 5
 
 
@@ -82,21 +82,24 @@ def _scan_sitemap(reading: Reading, entry: Entry, body: bytes) -> Scan:
 
 
 def _scan_html(reading: Reading, job: ScanJob, body: bytes) -> Scan:
-    entry = job.entry
-    tree = Tree(entry.url, entry.content_type, body, entry.x_robots_tag)
-    page, links = tree.page, link_targets(tree)
-    check_link_count(len(links), reading.settings)
-    may_be_hollow = len(links) < _HOLLOW_LINKS and any(n.tag == "script" for n in tree.unseen)
-    text = ""
-    if (job.wants_gist or may_be_hollow) and (content := tree.document.body):
-        drop_unseen(tree)
-        text = " ".join(content.text(separator=" ").split())
+    entry, heads, text = job.entry, list[Page](), ""
+    links: dict[str, None] = {}
+    source = decode(entry.url, entry.content_type, body)
+    for tree in link_trees(entry.url, source, entry.x_robots_tag):
+        heads.append(tree.page)
+        links |= dict.fromkeys(link_targets(tree))
+        check_link_count(len(links), reading.settings)
+        may_be_hollow = len(links) < _HOLLOW_LINKS and any(n.tag == "script" for n in tree.unseen)
+        if (job.wants_gist or may_be_hollow) and (content := tree.document.body):
+            drop_unseen(tree)
+            text += content.text(separator=" ", strip=True, skip_empty=True)
+    redirect = next(filter(None, (page.redirect for page in heads)), "")
     return Scan(
-        [] if page.nofollow else links,
-        redirect=page.redirect and reading.rewrite(page.redirect),
-        noindex=page.noindex,
-        hollow=may_be_hollow and len(text) < _HOLLOW_TEXT and not page.redirect,
-        gist=_gist(entry.url, f"{page.title} {text}") if job.wants_gist else 0,
+        [] if any(page.nofollow for page in heads) else list(links),
+        redirect=redirect and reading.rewrite(redirect),
+        noindex=any(page.noindex for page in heads),
+        hollow=may_be_hollow and len(text) < _HOLLOW_TEXT and not redirect,
+        gist=_gist(entry.url, f"{heads[0].title} {text}") if job.wants_gist else 0,
     )
 
 
@@ -106,4 +109,5 @@ def _gist(url: str, text: str) -> int:
     path = urls.path(url)
     for echo in (url, path, unquote(path)) if len(path) > 1 else (url,):
         text = text.replace(echo, "")
-    return zlib.crc32(" ".join(_NUMBER.sub("", text).replace("/", " ").split()).encode())
+    parts = text.encode().translate(_PUNCTUATION_OUT).split()
+    return zlib.crc32(b" ".join(filterfalse(bytes.isdigit, parts)))

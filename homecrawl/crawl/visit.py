@@ -142,7 +142,7 @@ class Visitor:
 
     def _store_body(self, visit: Visit, entry: Entry, answer: Response, rendered: bool) -> Stored:
         old, body, content_type = visit.old, answer.body, answer.header("content-type")
-        if not body.strip():
+        if not body or body.isspace():
             raise Refused("empty page")
         kind = self._kind(visit, content_type, body)
         if len(body) > self._most_bytes(visit, content_type, body):

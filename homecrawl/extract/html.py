@@ -15,6 +15,7 @@ from homecrawl.extract.tree import Tree
 from homecrawl.settings import PageRule, Settings
 
 _SHORT_NOTICE = 300
+_LONGEST_STRESSED = 50
 
 
 def rule_for(url: str, rules: Sequence[PageRule]) -> PageRule:
@@ -41,6 +42,8 @@ def read_html(tree: Tree, settings: Settings) -> Page:
         if node.tag != "html":
             node.decompose(recursive=False)
     page.sections = read_sections(tree, rule)
+    stressed = dict.fromkeys(node.text_lexbor() for node in tree.stressed)
+    page.stressed = [one_line(text) for text in stressed if len(text) <= _LONGEST_STRESSED]
     return page
 
 

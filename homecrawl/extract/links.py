@@ -11,7 +11,7 @@ from homecrawl.extract.tree import Tree
 
 LONGEST_TEXT = 200
 _NO_VOTE = {"nofollow", "ugc", "sponsored"}
-_normalize = lru_cache(maxsize=20_000)(urls.normalize)
+_normalize = lru_cache(maxsize=12_000)(urls.normalize)
 
 
 class _Resolver(dict[str, str | None]):

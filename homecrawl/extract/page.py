@@ -37,6 +37,8 @@ class Page(Struct):
     nofollow: bool = False
     sections: list[Section] = field(default_factory=list)
     links: list[Link] = field(default_factory=list)
+    link_texts: list[str] = field(default_factory=list)  # in place of `links`, once it is stored
+    stressed: list[str] = field(default_factory=list)  # short texts in <dfn>, <em> or bold
     abbreviations: dict[str, str] = field(default_factory=dict)
     fields: dict[str, list[Value]] = field(default_factory=dict)
     problems: list[str] = field(default_factory=list)  # field values that did not convert

@@ -4,7 +4,9 @@ One walk from Python is several times cheaper than a CSS query or a `strip_tags`
 """
 
 import re
+from collections.abc import Iterator
 from functools import cache
+from html import escape
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 from w3lib.encoding import html_to_unicode
@@ -18,12 +20,15 @@ _ROLES = {
     "hr address fieldset legend center option article main menu",
     "boxes": "div ul section aside header footer nav form table dialog",
     "headings": "h1 h2 h3 h4 h5 h6 dt",
+    "stressed": "dfn em strong b",
     "links": "a area",
     "frames": "frame iframe",
     "about": "meta link base title abbr acronym",
     "unseen": "script style svg select textarea button rt rp noembed noframes canvas audio video "
     "noscript datalist",
 }
+_TEXT_ROLES = 4  # the first ones, which a crawl does not need
+_SLICE, _PROBE = 250_000, "homecrawl-cut"
 _REFRESH = re.compile(r"\s*([\d.]+)\s*[;, ]\s*(?:url\s*=\s*)?(['\"]?)(.+?)\2?\s*$", re.I | re.S)
 _PROMPT_SECONDS = 10
 _AGENT_PREFIX = re.compile(r"\s*([\w-]+)\s*:(.*)", re.S)
@@ -40,21 +45,27 @@ def _role_of_tag() -> dict[int, int]:
     }
 
 
+def decode(url: str, content_type: str, body: bytes) -> str:
+    return html_to_unicode(content_type, body, url=url)[1]
+
+
 class Tree:
     """A parsed page, and in `page` what its head and headers say about it."""
 
-    def __init__(self, url: str, content_type: str, body: bytes, robots_header: str = "") -> None:
-        self.source = html_to_unicode(content_type, body, url=url)[1]
-        self.document = LexborHTMLParser(self.source)
+    def __init__(self, url: str, source: str, robots_header: str, links_only: bool = False) -> None:
+        self.source = source
+        self.document = LexborHTMLParser(source)
         root = self.document.root
         assert root is not None  # the parser makes one if need be
         self.root = root
         groups: list[list[LexborNode]] = [[] for _ in _ROLES]
-        adders = {tag: groups[role].append for tag, role in _role_of_tag().items()}.get
+        wanted = _role_of_tag().items()
+        adders = {tag: groups[n].append for tag, n in wanted if n >= _TEXT_ROLES * links_only}.get
         for node in root.traverse():
             if add := adders(node.tag_id):
                 add(node)
-        self.blocks, self.boxes, self.headings, self.links, self.frames, about, self.unseen = groups
+        self.blocks, self.boxes, self.headings, self.stressed = groups[:_TEXT_ROLES]
+        self.links, self.frames, about, self.unseen = groups[_TEXT_ROLES:]
         self.page = Page(url, language=one_line(root.attrs.sget("lang")))
         self.meta: dict[str, list[str]] = {}
         self.base = url
@@ -124,3 +135,20 @@ def obey_robots(page: Page, values: list[str]) -> None:
                 directives.update(item.replace(";", " ").split())
     page.noindex = bool(directives & {"noindex", "none"})
     page.nofollow = bool(directives & {"nofollow", "none"})
+
+
+def link_trees(url: str, source: str, robots_header: str) -> Iterator[Tree]:
+    """A page in slices, for its links: a tree takes twelve times the memory of its source.
+
+    Each slice ends where a link starts. A made-up link is put there, and the cut counts only if
+    the parser finds it, so no slice ends inside a script, a comment or an attribute.
+    """
+    start, size, base = 0, _SLICE, ""
+    while (end := source.find("<a ", start + size)) >= 0:
+        tree = Tree(url, f"{base}{source[start:end]}<a {_PROBE}>", robots_header, links_only=True)
+        if tree.links and _PROBE in tree.links[-1].attrs:
+            start, size, base = end, _SLICE, f'<base href="{escape(tree.base)}">'
+            yield tree
+        else:
+            size *= 2
+    yield Tree(url, base + source[start:], robots_header, links_only=True)

@@ -20,6 +20,7 @@ from homecrawl.settings import Field
 PIECE = 12_000  # characters; about 4 KB packed
 MOST_PIECES = 1023
 _LEVEL = 5
+_MOST_STRESSED = 300
 _LONGEST_DESCRIPTION = 400
 _URL_NOISE = re.compile(r"(?:/(?:index|default))?\.(?:s?html?|php|aspx?|jsp)$", re.IGNORECASE)
 _URL_BREAKS = str.maketrans("/?&", "\n\n\n")
@@ -48,6 +49,10 @@ class Document:
         self.field_hashes: set[int] = set()
         page.sections = without_template(page.sections, job.template.lines)
         pieces = self._cut(page.sections)
+        text, link_texts = "\n".join(self.segments), frozenset(page.link_texts)
+        self.is_listed = bytes(map(link_texts.__contains__, text.split("\n") if text else ()))
+        if stressed := [item for item in page.stressed[:_MOST_STRESSED] if item in text]:
+            self._add("\n".join(stressed), scoring.STRESS)
         name = naming.choose_name(
             job.url, job.title, job.title_is_shared, page.heading, self._link_texts(job, texts)
         )
@@ -64,7 +69,7 @@ class Document:
             about["title"] = job.title[:_LONGEST_DESCRIPTION]
         if not job.key:
             about["unfetched"] = True
-        self.equivalents = acronyms.learn("\n".join([job.title, *pieces]), page.abbreviations)
+        self.equivalents = acronyms.learn(f"{job.title}\n{text}", page.abbreviations)
         self.pieces = [
             zlib_ng.compress(
                 msgspec.json.encode(about | {"piece": n}) + f"\n{piece}".encode(), _LEVEL
@@ -124,7 +129,7 @@ class Document:
                 lines.append(heading)
             if heading:
                 add_segment(heading)
-                add_label(section.level | piece)
+                add_label(section.level + (section.level == TERM and bool(section.anchor)) | piece)
             if text:
                 lines.append(text)
                 add_segment(text)

@@ -27,8 +27,9 @@ from homecrawl.site_format import ALIAS
 
 MOST_PAGES = 512
 _LEAD_WORDS = 3
+_TRUE_HEADINGS = scoring.H1, scoring.LINKED_TERM
 _KEY, _PAGE, _PIECE, _CHANNEL, _WRITTEN = 32, 23, 13, 10, 9
-_PIECE_PULL = np.array([1, 2, 8, 16, 0, 0, 0], np.uint32)  # by channel: what makes a piece best
+_PIECE_PULL = np.array([1, 2, 8, 16, 0, 0, 0, 0], np.uint32)  # by channel: what makes a piece best
 _lexicon = Lexicon()
 
 Packed = NDArray[np.uint64]
@@ -97,7 +98,10 @@ class _Batch:
         self._kind, self._votes = labels & 15, (labels >> 4 & 255) / np.float32(VOTE_STEPS)
         length = np.bincount(found.line[found.is_word], minlength=len(segment))
         self._where = self._page << _PAGE | labels >> 12 << _PIECE
-        is_text = self._kind <= scoring.TERM
+        is_text = self._kind < scoring.LISTED
+        is_listed = np.frombuffer(b"".join(document.is_listed for document in documents), bool)
+        listed = np.flatnonzero(is_text)[is_listed]
+        self._kind[listed[~np.isin(self._kind[listed], _TRUE_HEADINGS)]] = scoring.LISTED
         self.lengths = np.bincount(self._page, length * is_text, len(documents)).astype(np.uint32)
         worth = scoring.evidence(weights, self._kind, self._votes, np.maximum(length, 1))
         # By occurrence. The first words of a block often name what it is about.
@@ -107,9 +111,10 @@ class _Batch:
             - offsets(length).astype(np.int32)[found.line]
         )
         channel = scoring.CHANNEL[self._kind][found.line]
-        channel[(channel == scoring.BODY) & (place < _LEAD_WORDS) & ~found.is_part] = scoring.LEAD
+        kind = self._kind.astype(np.uint8)[found.line]
+        channel[(kind == scoring.TEXT) & (place < _LEAD_WORDS) & ~found.is_part] = scoring.LEAD
         special = np.flatnonzero(channel)
-        evidence = np.ones(len(channel), np.float32)
+        evidence = np.where(kind == scoring.LISTED, np.float32(weights.listed), np.float32(1))
         evidence[special] = worth[found.line[special]] / (1 + weights.position * place[special])
         evidence[found.is_part] *= weights.part
         self._rest = self._where[found.line] | channel.astype(np.uint32) << _CHANNEL
@@ -159,9 +164,7 @@ class _Batch:
         fields = [
             h << _KEY | n << _PAGE for n, d in enumerate(self._documents) for h in d.field_hashes
         ]
-        named = np.flatnonzero(
-            (self._kind[line] != scoring.TEXT) & (self._kind[line] != scoring.META)
-        )
+        named = np.flatnonzero(~np.isin(self._kind, (scoring.TEXT, scoring.LISTED, scoring.META))[line])
         return self._rows(
             _packed(pairs, rest[first]),
             self._names(

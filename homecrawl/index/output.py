@@ -22,7 +22,7 @@ _BUILDING = ".homecrawl-building"
 _DATA_FOLDER = re.compile(r"data-[0-9a-f]{16}")
 _DATA_FILE = re.compile(r"[wptsfdn]\d+(?:-\d+)?\.(?:bin|js)")
 _SEAL = re.compile(rb"(?:<!--|/\*) written by homecrawl ([0-9a-f]{8}) (?:-->|\*/)")
-PAGE_FILES = ("index.html", "homecrawl.js", "homecrawl.css")
+PAGE_FILES = ("index.html", "homecrawl.js", "homecrawl.css", "homecrawl.svg")
 
 
 def read_manifest(out: Path) -> dict[str, Any] | None:
@@ -39,7 +39,7 @@ def _checksum(content: bytes) -> str:
 
 
 def _sealed(name: str, text: str) -> bytes:
-    opening, closing = ("<!--", "-->") if name.endswith(".html") else ("/*", "*/")
+    opening, closing = ("<!--", "-->") if name.endswith((".html", ".svg")) else ("/*", "*/")
     return f"{text}{opening} written by homecrawl {_checksum(text.encode())} {closing}\n".encode()
 
 

@@ -14,10 +14,10 @@ Floats = NDArray[np.floating]
 Ints = NDArray[np.integer]
 
 # The kinds of line that a page is made of.
-TEXT, H1, H2, H3, H4, TERM, TITLE, LINK, URL, META = range(10)
+TEXT, H1, H2, H3, H4, TERM, LINKED_TERM, LISTED, TITLE, LINK, URL, META, STRESS = range(13)
 # The channels that their words count in. Those up to HEADINGS are the visible text.
-BODY, LEAD, HEADINGS, NAMES, LINKS, PATH, ABOUT = range(7)
-CHANNEL = np.array([BODY, *[HEADINGS] * 5, NAMES, LINKS, PATH, ABOUT], np.uint8)
+BODY, LEAD, HEADINGS, NAMES, LINKS, PATH, ABOUT, STRESSED = range(8)
+CHANNEL = np.array([BODY, *[HEADINGS] * 6, BODY, NAMES, LINKS, PATH, ABOUT, STRESSED], np.uint8)
 
 UNIT = 32  # evidence is counted in these parts of one
 MOST_EVIDENCE = 511
@@ -35,23 +35,26 @@ STOP_WORDS = frozenset(
 
 class Weights(NamedTuple):
     body: float = 60
-    k1: float = 1.5
-    b: float = 0.7
+    k1: float = 1.0
+    b: float = 0.6
     pair_b: float = 0.5
     part: float = 0.4  # `item` within `addItem`
+    listed: float = 0.3  # a block that is just a link is about the page it leads to
     # The most that each channel can add.
-    lead: float = 12
+    lead: float = 30
     headings: float = 60
     title: float = 60
     links: float = 50
     url: float = 20
     meta: float = 20
+    stressed: float = 15
     # Evidence for one word in a line of one word, where 1 gives half of the channel's most.
     h1: float = 3
     h2: float = 2
     h3: float = 1.5
     h4: float = 1.2
     term: float = 0.8
+    linked_term: float = 1.5  # one with an id, which other pages can link to
     in_title: float = 6
     link: float = 0.5  # for each doubling of the pages that use the text
     length: float = 0.3  # how fast evidence falls with a line's length
@@ -63,7 +66,8 @@ class Weights(NamedTuple):
     stop_word: float = 0.15
     # For the readers, in percent.
     query_pair: int = 30
-    query_name: int = 50
+    query_name: int = 120
+    query_spaced: int = 70  # `event trigger` for `event_trigger`
     query_completion: int = 30
     query_equivalent: int = 70
     query_partial: int = 60  # what a page keeps of its score with next to none of the words
@@ -72,13 +76,14 @@ class Weights(NamedTuple):
 def evidence(weights: Weights, kind: Ints, votes: Floats, length: Ints) -> Floats:
     """For each line: what a word in it is worth in the line's channel."""
     w = weights
-    by_kind = np.array([1, w.h1, w.h2, w.h3, w.h4, w.term, w.in_title, w.link, 1, 1], np.float32)
+    headings = w.h1, w.h2, w.h3, w.h4, w.term, w.linked_term
+    by_kind = np.array([1, *headings, 1, w.in_title, w.link, 1, 1, 1], np.float32)
     return by_kind[kind] * np.where(kind == LINK, votes, 1) / (1 + w.length * (length - 1))
 
 
 def saturate(weights: Weights, channel: Ints, total: Floats) -> Floats:
     w = weights
-    most = np.array([0, w.lead, w.headings, w.title, w.links, w.url, w.meta], np.float32)
+    most = np.array([0, w.lead, w.headings, w.title, w.links, w.url, w.meta, w.stressed], np.float32)
     return most[channel] * total / (total + 1)
 
 

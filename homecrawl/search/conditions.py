@@ -8,7 +8,7 @@ from homecrawl import words
 from homecrawl.search.files import Index, Piece
 from homecrawl.search.lookup import Clause, Lookup
 from homecrawl.search.matching import exact_readings
-from homecrawl.search.query import Filter, Query
+from homecrawl.search.query import QUOTES, Filter, Query
 
 MOST_FACET_VALUES = 50
 _SITE = re.compile(r"(?:https?://)?(?:www\.|\*?\.)?([^/]*)(.*)")
@@ -16,6 +16,8 @@ Runs = list[int]  # the first and last page of each, in order
 
 
 def value_matches(kind: str, name: str, wanted: str, value: str) -> bool:
+    if name == "site" and wanted[0] == "=":  # this host, without its subdomains
+        return wanted[1:] == value
     if name == "site":
         host = words.fold(_site_parts(wanted)[0])
         return f".{value if ':' in host else value.partition(':')[0]}".endswith(f".{host}")
@@ -29,7 +31,7 @@ def value_matches(kind: str, name: str, wanted: str, value: str) -> bool:
         ):
             return False
         return float(low or "-inf") <= float(value) <= float(high or "inf")
-    return words.fold(wanted) == words.fold(value)
+    return words.fold(wanted) == words.fold(QUOTES.sub("", value).strip())
 
 
 def _site_parts(typed: str) -> tuple[str, str]:

@@ -19,7 +19,7 @@ class Budget(NamedTuple):
 
     tail_bytes: int = 32_000
     prefix_shards: int = 2
-    completions: int = 12
+    completions: int = 40
     failed_checks: int = 60  # pages read in vain for a phrase
 
 

@@ -50,7 +50,9 @@ class Bonus(NamedTuple):
 def exact_readings(lookup: Lookup, item: Unit) -> list[Reading]:
     found = [Reading([whole], 100, [])] if item.whole and (whole := lookup.word(item.whole)) else []
     if len(item.words) > 1 and (clauses := lookup.sequence(item.words)):
-        found.append(Reading(clauses, 100, item.words))
+        is_code = found and not set(item.typed).isdisjoint("_.:")
+        percent = lookup.index.manifest["ranking"]["spaced"] if is_code else 100
+        found.append(Reading(clauses, percent, item.words))
     return found
 
 

@@ -9,6 +9,7 @@ from homecrawl import words
 MOST_CHARACTERS, MOST_WORDS = 1000, 32
 _LONGEST_DENSE_WORD = 4  # a longer run of CJK is a sentence, not a word
 _PART = re.compile(r'(-?)(?:([A-Za-z][A-Za-z0-9_]*):(?!:))?(?:"([^"]*)"?|([^ "]+))')
+QUOTES = re.compile('["“”„«»]')
 _SPACES = re.compile("[\x00-\x1f\xa0\u2000-\u200b\u3000]")
 
 
@@ -54,7 +55,7 @@ def units(text: str, is_quoted: bool = False) -> list[Unit]:
 
 
 def parse(typed: str, fields: Container[str]) -> Query:
-    text = _SPACES.sub(" ", re.sub("[“”„«»]", '"', typed[:MOST_CHARACTERS]))
+    text = _SPACES.sub(" ", QUOTES.sub('"', typed[:MOST_CHARACTERS]))
     query = Query([], [], [], [], False, len(typed) > MOST_CHARACTERS)
     room, is_open = MOST_WORDS, False
     for part in _PART.finditer(text):

@@ -17,7 +17,6 @@ from homecrawl.search.query import parse
 from homecrawl.search.snippets import Marker, make_snippet
 
 _RESULTS_PER_BUDGET = 100  # so that showing more never reorders the first hundred
-_CHECKED_TO_THE_END = 20
 _NOT_IN_FRAGMENT = re.compile(r"""[^!#-&(-;=?-\[\]_a-z~]""")
 
 
@@ -120,10 +119,8 @@ class _Search:
         """The pages to show with their best blocks, those that failed the check of their text,
         and whether every page that needs the check has had it."""
         scores, needs_text = self._scores, self._conditions.needs_text
-        count = self._limit + (
-            max(self._budget.failed_checks, _CHECKED_TO_THE_END) if needs_text else 0
-        )
-        checks_all = len(pages) <= max(_CHECKED_TO_THE_END, self._budget.failed_checks // 3)
+        count = self._limit + self._budget.failed_checks * needs_text
+        checks_all = len(pages) <= self._budget.failed_checks // 3  # few enough to count exactly
         shown: list[tuple[int, int]] = []
         failed: set[int] = set()
         for page in heapq.nlargest(count, pages, key=scores.__getitem__):  # ties keep their order

@@ -51,36 +51,18 @@ class Marker:
             self._needles.append(needles)
 
     def spans(self, text: str) -> list[_Span]:
-        stream = list(self._stream(text))
-        found = [_Span(start, end, want) for start, end, _, want in stream if want >= 0]
-        terms = [term for _, _, term, _ in stream]
-        for sequence, want in self._sequences:
-            for n in range(len(terms)):
-                if terms[n] == sequence[0] and terms[n : n + len(sequence)] == sequence:
-                    found.append(_Span(stream[n][0], stream[n + len(sequence) - 1][1], want))
+        met = list(_words_of(text))
+        found = [_Span(*place, self._forms[term]) for place, term, _ in met if term in self._forms]
+        if self._sequences:
+            places = [place for place, _, has_place in met if has_place]
+            terms = [term for _, term, has_place in met if has_place]
+            found += [
+                _Span(places[n][0], places[n + len(sequence) - 1][1], want)
+                for sequence, want in self._sequences
+                for n, term in enumerate(terms)
+                if term == sequence[0] and terms[n : n + len(sequence)] == sequence
+            ]
         return sorted(found)
-
-    def _stream(self, text: str) -> Iterator[tuple[int, int, str, int]]:
-        """Each word: where its token lies, its term, and the want that it answers (or -1)."""
-        get = self._forms.get
-        for match in words.token_pattern(text).finditer(text):
-            token, (start, end) = match[0], match.span()
-            if token.isascii() and token.isalpha() and token[1:].islower():
-                yield start, end, token.lower(), get(token.lower(), -1)
-            elif words.is_dense(token):
-                for n, character in enumerate(token, start):
-                    if character in self._forms:
-                        yield n, n + 1, "", self._forms[character]
-                for n in range(start, max(start + 1, end - 1)):
-                    pair = words.term(text[n : min(n + 2, end)])
-                    yield n, min(n + 2, end), pair, get(pair, -1)
-            else:
-                its_words = words.words(token)
-                wholes, parts = words.extras(token, its_words)
-                for term in map(words.term, its_words):
-                    yield start, end, term, get(term, -1)
-                extra = dict.fromkeys(get(words.term(word), -1) for word in wholes + parts)
-                yield from ((start, end, "", want) for want in extra if want >= 0)
 
     def cover(self, text: str) -> int:
         """The weight of the query's words that are in the text."""
@@ -110,6 +92,24 @@ class Marker:
         return [*marked, text[done:]]
 
 
+def _words_of(text: str) -> Iterator[tuple[tuple[int, int], str, bool]]:
+    """Where each token lies, a term that finds it, and whether that has a place in a sequence."""
+    for match in words.token_pattern(text).finditer(text):
+        token, place = match[0], match.span()
+        if token.isascii() and token.isalpha() and token[1:].islower():
+            yield place, token.lower(), True
+        elif words.is_dense(token):
+            start, end = place
+            yield from (((n, n + 1), text[n], False) for n in range(start, end))
+            for n in range(start, max(start + 1, end - 1)):
+                yield (n, min(n + 2, end)), words.term(text[n : min(n + 2, end)]), True
+        else:
+            its_words = words.words(token)
+            wholes, parts = words.extras(token, its_words)
+            yield from ((place, words.term(word), True) for word in its_words)
+            yield from ((place, words.term(word), False) for word in wholes + parts)
+
+
 def _squeeze(text: str) -> str:
     for joiner in _JOINERS:
         text = text.replace(joiner, "")
@@ -130,19 +130,17 @@ def make_snippet(marker: Marker, name: str, description: str, text: str) -> Snip
         return best
 
     place, cover = best_of(sorted(likely, key=lambda c: (-c[1], not is_heading[c[0]], not c[2])))
-    if marker.cover(name) >= cover or (
-        is_heading[place] and stored[place][0] == "\t" and place == 0
-    ):
+    if marker.cover(name) >= cover or (place == 0 and stored[0][0] == "\t"):
         # The page as a whole is the answer.
         prose = [c for c in likely if not is_heading[c[0]] and len(lines[c[0]]) >= _PROSE]
         place, cover = best_of(sorted(prose, key=lambda c: -c[1]))
         if description and (marker.cover(description) or not cover):
             return Snippet("", "", _window(marker, description))
         if not cover:
+            place = best_of([c for c in likely if not is_heading[c[0]]])[0]
+        if place < 0:
             body = [n for n in range(len(lines)) if not is_heading[n]]
-            matching = best_of([c for c in likely if not is_heading[c[0]]])[0]
             place = next((n for n in body if len(lines[n]) >= _PROSE), next(iter(body), len(lines)))
-            place = matching if matching >= 0 else place
         return Snippet("", "", _window(marker, _run_on(lines, is_heading, place)))
     if description and marker.cover(description) > cover:
         return Snippet("", "", _window(marker, description))
