@@ -72,7 +72,9 @@ def free_port() -> int:
 def server(module: str, *arguments: str | Path | int | float) -> Iterator[list[str]]:
     """Run one of the benchmarks' servers on loopback. Gives the start URLs that it prints."""
     command = [sys.executable, "-m", f"benchmarks.{module}", *arguments, "--port", free_port()]
-    with subprocess.Popen(list(map(str, command)), cwd=ROOT, stdout=subprocess.PIPE, text=True) as process:
+    with subprocess.Popen(
+        list(map(str, command)), cwd=ROOT, stdout=subprocess.PIPE, text=True
+    ) as process:
         try:
             assert process.stdout
             yield process.stdout.readline().split()
@@ -82,4 +84,9 @@ def server(module: str, *arguments: str | Path | int | float) -> Iterator[list[s
 
 def table(title: str, header: Sequence[str], rows: Sequence[Sequence[object]]) -> None:
     lines = [header, ["---"] * len(header), *rows]
-    print(f"\n### {title}\n", *(f"| {' | '.join(map(str, line))} |" for line in lines), sep="\n", flush=True)
+    print(
+        f"\n### {title}\n",
+        *(f"| {' | '.join(map(str, line))} |" for line in lines),
+        sep="\n",
+        flush=True,
+    )

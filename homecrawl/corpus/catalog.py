@@ -103,9 +103,10 @@ class Catalog:
             )
             jobs = (_ROW.unpack_from(self._listing, n * _ROW.size) for n in changed.data)
             batches = _batches(_Job(key.hex(), stamp, size) for key, stamp, size in jobs)
-            committed = time.monotonic()
+            committed = 0.0
             for done, (job, parsed) in enumerate(pool.map(_parse, context, batches, _size), 1):
                 self._keep(store, job, parsed)
+                committed = committed or time.monotonic()  # even a short burst gets somewhere
                 if done == len(changed) or time.monotonic() - committed > _COMMIT_SECONDS:
                     store.commit()
                     committed = time.monotonic()

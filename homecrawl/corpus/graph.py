@@ -15,7 +15,7 @@ from homecrawl.corpus.summary import MENU, NO_VOTE, Summary
 
 _CHUNK_PAGES, _CHUNK_BYTES = 1000, 1_200_000
 _MENU_SHARE, _MENU_PAGES = 0.5, 4
-_DAMPING, _ITERATIONS = 0.85, 20
+_DAMPING, _ITERATIONS, _MENU_JUMPS = 0.85, 20, 3.0
 _EDGES_AT_ONCE = 1 << 20
 
 
@@ -101,10 +101,10 @@ class Graph:
     def page_rank(self) -> NDArray[np.float64]:
         """PageRank (Brin and Page, 1998), scaled to a mean of 1 over the indexed pages.
 
-        A menu is one recommendation however many pages show it: it doubles the chance of a
+        A menu is one recommendation however many pages show it: it raises the chance of a
         random jump to its targets, and is otherwise left out of the graph.
         """
-        jump = self._kept + 1.0 * self._in_a_menu
+        jump = self._kept + _MENU_JUMPS * self._in_a_menu
         rank = jump.copy()
         for _ in range(_ITERATIONS):
             share = _DAMPING * rank / np.maximum(self._votes, 1)

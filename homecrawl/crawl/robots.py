@@ -44,7 +44,9 @@ def decode(body: bytes) -> str:
     """A file past the size limit loses its last, partial line."""
     if len(body) > MOST_BYTES:
         body = body[:MOST_BYTES].rpartition(b"\n")[0]
-    return body.decode("utf-8-sig", "replace")
+    return body.lstrip(b"\xef\xbb\xbf").decode(
+        errors="replace"
+    )  # a byte-order mark, or part of one
 
 
 class Robots:

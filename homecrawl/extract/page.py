@@ -16,6 +16,7 @@ class Section(Struct, array_like=True, gc=False):
     anchor: str
     heading: str
     text: str  # one line for each block
+    in_main: bool = False  # within <main> or <article>
 
 
 class Link(Struct, array_like=True, gc=False):

@@ -14,6 +14,7 @@ from homecrawl.settings import PageRule
 
 LONGEST_HEADING = 300
 _BREAK, _START, _TEXT, _END, _KEEP, _STOP = "\0\1\2\3\4\5"
+_MAIN, _AFTER_MAIN = "m", "e"
 _LEVELS = {"h1": 1, "h2": 2, "h3": 3, "h4": 4}
 _BLANK_CONTROLS = bytes(32 if 5 < byte < 32 or byte == 127 else byte for byte in range(256))
 _STRAY_MARKS = re.compile("[\1-\5]")
@@ -33,7 +34,7 @@ def read_sections(tree: Tree, rule: PageRule) -> list[Section]:
     if any(rule.levels[1:]):
         headings = _chosen_headings(tree, rule, headings)
     for level, node in headings:
-        if node.parent is not None:
+        if level or not rule.content:
             node.insert_before(f"{_KEEP if rule.content else ''}{_START}{level}")
             node.insert_before(f"{_anchor(node, level)}{_TEXT}")
             node.insert_after(f"{_END}{_STOP if rule.content else ''}")
@@ -41,6 +42,9 @@ def read_sections(tree: Tree, rule: PageRule) -> list[Section]:
         for node in tree.document.css(rule.content):
             node.insert_before(_KEEP)
             node.insert_after(_STOP)
+    elif main := tree.document.css_first("main,article"):
+        main.insert_before(f"{_START}{_MAIN}{_TEXT}{_END}")
+        main.insert_after(f"{_START}{_AFTER_MAIN}{_TEXT}{_END}")
     body = tree.document.body
     text = body.text_lexbor() if body else ""
     return _split(_only_kept(text) if rule.content else text)
@@ -119,10 +123,13 @@ def _split(text: str) -> list[Section]:
             heading, body = heading[: max(cut, 0)], f"{heading[max(cut, 0) :]}\n{body}"
         heading, body = _tidy(heading).replace("\n", " "), _tidy(body)
         if heading and "1" <= label[:1] <= "5":
-            sections.append(Section(int(label[0]), label[1:].replace("\n", ""), heading, body))
+            anchor = label[1:].replace("\n", "")
+            sections.append(Section(int(label[0]), anchor, heading, body, sections[-1].in_main))
+        elif label in (_MAIN, _AFTER_MAIN):
+            sections.append(Section(0, "", "", body, label == _MAIN))
         else:
             sections[-1].text = "\n".join(filter(None, (sections[-1].text, heading, body)))
-    return sections if sections[0].text else sections[1:]
+    return [section for section in sections if section.heading or section.text]
 
 
 def _tidy(text: str) -> str:

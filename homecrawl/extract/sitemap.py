@@ -4,6 +4,7 @@ import re
 import zlib
 from collections.abc import Iterator
 from datetime import UTC, datetime
+from itertools import chain, pairwise
 from typing import Any, NamedTuple
 
 from lxml import etree
@@ -12,12 +13,12 @@ from w3lib.encoding import html_to_unicode
 from homecrawl import urls
 from homecrawl.errors import Refused
 
-_CHUNK = 1 << 16
-_ENTRIES = ("{*}url", "{*}sitemap", "{*}item", "{*}entry")
+_ENTRY = re.compile(r"<(?:\w+:)?(?:url|sitemap|item|entry)[\s>]")
+_PREFIX = re.compile(r"""(</?)\w+:|\sxmlns=["'][^"']*["']""")
+_COMMENT = re.compile(r"(<!\[CDATA\[.*?(?:\]\]>|\Z))|<!--.*?(?:-->|\Z)", re.S)
 # lxml's recovery would cut a URL at a bare `&`, so these are escaped first.
 _BARE_AMPERSAND = re.compile(r"(<!\[CDATA\[.*?\]\]>)|&(?!(?:amp|lt|gt|quot|apos|#\w+);)", re.S)
 _CONTROLS = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f]")
-_PROLOGUE = re.compile(r"\A.*?(?=<(?![?!]))", re.S)
 
 
 class Listed(NamedTuple):
@@ -31,8 +32,8 @@ def read_sitemap(url: str, body: bytes, most_bytes: int) -> Iterator[Listed]:
     if body.startswith(b"\x1f\x8b"):
         body = _gunzip(body, most_bytes)
     text = html_to_unicode(None, body)[1].lstrip()
-    if text.startswith("<") or "<loc>" in text[:_CHUNK]:
-        found = _from_xml(_PROLOGUE.sub("", text, 1))
+    if text.startswith("<") or _ENTRY.search(text):
+        found = _from_xml(text)
     else:
         found = (Listed(line[0]) for line in re.finditer(r"(?i)https?://[^\r\n]+", text))
     for item in found:
@@ -53,37 +54,32 @@ def _gunzip(body: bytes, most_bytes: int) -> bytes:
 
 
 def _from_xml(text: str) -> Iterator[Listed]:
-    """Entries are dropped as they are read, so no tree builds up."""
-    parser = etree.XMLPullParser(tag=_ENTRIES, recover=True, resolve_entities=False)
-    start = 0
-    while start < len(text):
-        end = text.find("</", start + _CHUNK)
-        end = len(text) if end < 0 else end
-        chunk = _BARE_AMPERSAND.sub(lambda m: m[1] or "&amp;", text[start:end])
-        parser.feed(_CONTROLS.sub("", chunk))
-        start = end
-        for _, entry in parser.read_events():
-            if listed := _entry(entry):
-                yield listed
-                entry.clear()
-                if (previous := entry.getprevious()) is not None and not len(previous):
-                    previous.getparent().remove(previous)
+    """Each entry is parsed by itself, so that no tree builds up and damage stays where it is."""
+    parser = etree.XMLParser(recover=True, resolve_entities=False)
+    text = _COMMENT.sub(r"\1", text) if "<!--" in text else text
+    starts = (found.start() for found in _ENTRY.finditer(text))
+    for start, end in pairwise(chain(starts, [len(text)])):
+        xml = text[start : max(start, text.rfind("</", start, end))]  # without a URL that was cut
+        xml = _BARE_AMPERSAND.sub(lambda m: m[1] or "&amp;", _CONTROLS.sub("", xml))
+        entry = etree.fromstring(_PREFIX.sub(r"\1", xml), parser) if xml else None
+        if entry is not None and (listed := _entry(entry)):
+            yield listed
 
 
 def _entry(entry: Any) -> Listed | None:
-    kind = entry.tag.rpartition("}")[2]
+    kind = entry.tag
     if kind == "entry":
-        links = (link for link in entry.iterfind("{*}link") if link.get("href"))
+        links = (link for link in entry.iterfind("link") if link.get("href"))
         url = next((a.get("href") for a in links if a.get("rel", "alternate") == "alternate"), "")
     elif kind == "item":
-        guid = (entry.findtext("{*}guid") or "").strip()
-        url = next(filter(None, (link.text for link in entry.iterfind("{*}link"))), "")
+        guid = (entry.findtext("guid") or "").strip()
+        url = next(filter(None, (link.text for link in entry.iterfind("link"))), "")
         url = url or (guid if guid.startswith("http") else "")
     else:
-        url = entry.findtext("{*}loc") or (entry.text if kind == "sitemap" else "")
+        url = entry.findtext("loc") or (entry.text if kind == "sitemap" else "")
     if not url or not url.strip():
         return None
-    changed = entry.findtext("{*}lastmod") or entry.findtext("{*}updated")
+    changed = entry.findtext("lastmod") or entry.findtext("updated")
     return Listed(url, kind == "sitemap", _timestamp(changed) if changed else 0)
 
 

@@ -47,9 +47,10 @@ class Document:
         self.segments: list[str] = []
         self.labels: list[int] = []
         self.field_hashes: set[int] = set()
-        page.sections = without_template(page.sections, job.template.lines)
+        link_texts = frozenset(page.link_texts)
+        page.sections = without_template(page.sections, job.template.lines, link_texts)
         pieces = self._cut(page.sections)
-        text, link_texts = "\n".join(self.segments), frozenset(page.link_texts)
+        text = "\n".join(self.segments)
         self.is_listed = bytes(map(link_texts.__contains__, text.split("\n") if text else ()))
         if stressed := [item for item in page.stressed[:_MOST_STRESSED] if item in text]:
             self._add("\n".join(stressed), scoring.STRESS)

@@ -103,19 +103,21 @@ class _Batch:
         listed = np.flatnonzero(is_text)[is_listed]
         self._kind[listed[~np.isin(self._kind[listed], _TRUE_HEADINGS)]] = scoring.LISTED
         self.lengths = np.bincount(self._page, length * is_text, len(documents)).astype(np.uint32)
-        worth = scoring.evidence(weights, self._kind, self._votes, np.maximum(length, 1))
-        # By occurrence. The first words of a block often name what it is about.
-        place = (
-            np.cumsum(found.is_word, dtype=np.int32)
-            - 1
-            - offsets(length).astype(np.int32)[found.line]
+        worth = scoring.evidence(
+            weights, self._kind, self._votes, np.maximum(found.tokens_in_line, 1)
         )
+        # By occurrence. The first words of a block often name what it is about.
+        place = found.place
         channel = scoring.CHANNEL[self._kind][found.line]
         kind = self._kind.astype(np.uint8)[found.line]
         channel[(kind == scoring.TEXT) & (place < _LEAD_WORDS) & ~found.is_part] = scoring.LEAD
         special = np.flatnonzero(channel)
         evidence = np.where(kind == scoring.LISTED, np.float32(weights.listed), np.float32(1))
-        evidence[special] = worth[found.line[special]] / (1 + weights.position * place[special])
+        fall = np.where(channel[special] == scoring.LEAD, weights.lead_position, weights.position)
+        evidence[special] = worth[found.line[special]] / (1 + fall * place[special])
+        evidence[special] *= np.where(
+            found.in_compound[special] & found.is_word[special], weights.inner, 1
+        )
         evidence[found.is_part] *= weights.part
         self._rest = self._where[found.line] | channel.astype(np.uint32) << _CHANNEL
         self._rest |= _evidence_bits(evidence)
@@ -164,7 +166,9 @@ class _Batch:
         fields = [
             h << _KEY | n << _PAGE for n, d in enumerate(self._documents) for h in d.field_hashes
         ]
-        named = np.flatnonzero(~np.isin(self._kind, (scoring.TEXT, scoring.LISTED, scoring.META))[line])
+        named = np.flatnonzero(
+            ~np.isin(self._kind, (scoring.TEXT, scoring.LISTED, scoring.META))[line]
+        )
         return self._rows(
             _packed(pairs, rest[first]),
             self._names(
@@ -214,7 +218,7 @@ class _Batch:
         rows["key"], rows["page"] = keys[starts[first]], last[first] >> _PAGE & MOST_PAGES - 1
         rows["is_written"] = np.bitwise_or.reduceat(last, first) >> _WRITTEN & 1
         frequency = np.where(
-            channel == scoring.BODY, evidence, count * UNIT * (channel <= scoring.HEADINGS)
+            channel == scoring.BODY, evidence, count * UNIT * (channel <= scoring.NAMES)
         )
         rows["frequency"] = np.minimum(np.add.reduceat(frequency, first), 0xFFFF)
         pieces = bounds(last >> _PIECE)[:-1]
@@ -227,5 +231,7 @@ class _Batch:
         scores = scoring.saturate(
             self._context.weights, cells & 7, np.bincount(which, evidence[special]) / UNIT
         )
-        rows["fields"] = np.minimum(np.bincount(cells >> 3, scores, len(rows)) + 0.5, 255)
+        rows["fields"] = np.minimum(
+            np.bincount(cells >> 3, scores, len(rows)) / runs.FIELD_STEP + 0.5, 255
+        )
         return rows

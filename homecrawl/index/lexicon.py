@@ -24,9 +24,13 @@ class Occurrences(NamedTuple):
 
     form: NDArray[np.int32]
     line: NDArray[np.int32]
+    place: NDArray[np.int32]  # of its token in the line
     is_word: NDArray[np.bool_]  # it has a place of its own in the text
     is_part: NDArray[np.bool_]
     segment_of_line: NDArray[np.int32]
+    tokens_in_line: NDArray[np.intp]
+    is_whole: NDArray[np.bool_]
+    in_compound: NDArray[np.bool_]
 
 
 class Lexicon(dict[bytes, int]):
@@ -89,9 +93,20 @@ class Lexicon(dict[bytes, int]):
         edges = offsets(counts)
         codes = np.array(self._codes)[np.repeat(first - edges[:-1], counts) + np.arange(edges[-1])]
         is_break = chunks <= _SEGMENT
-        line = np.repeat(np.cumsum(is_break, dtype=np.int32), counts)
-        segments = offsets(chunks[is_break]).astype(np.int32)
-        return Occurrences(codes >> 2, line, codes & 3 == _WORD, codes & 3 == _PART, segments)
+        line = np.cumsum(is_break, dtype=np.int32)
+        tokens = np.bincount(line[counts > 0], minlength=np.count_nonzero(is_break) + 1)
+        place = np.cumsum(counts > 0, dtype=np.int32) - 1 - offsets(tokens).astype(np.int32)[line]
+        return Occurrences(
+            codes >> 2,
+            np.repeat(line, counts),
+            np.repeat(place, counts),
+            codes & 3 == _WORD,
+            codes & 3 == _PART,
+            offsets(chunks[is_break]).astype(np.int32),
+            tokens,
+            codes & 3 == _WHOLE,
+            np.repeat(counts, counts) > 1,
+        )
 
     def stems(self, language: str, forms: list[int]) -> list[str]:
         known = self._stems.setdefault(language, {})

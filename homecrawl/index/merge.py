@@ -17,7 +17,7 @@ from numpy.typing import NDArray
 from homecrawl.corpus.arrays import bounds, offsets
 from homecrawl.index import scoring, vocabulary
 from homecrawl.index.blocks import Placement
-from homecrawl.index.runs import HASH_RANGE_BITS, ROW, Run, read_span
+from homecrawl.index.runs import FIELD_STEP, HASH_RANGE_BITS, ROW, Run, read_span
 from homecrawl.index.scoring import Weights
 from homecrawl.index.shards import Ints, Layout, Lists, Shard
 
@@ -141,11 +141,15 @@ class _Merged:
         norms = scoring.length_norms(weights, placement.lengths[page], context.mean_length, b)
         frequency = rows["frequency"] / np.float32(scoring.UNIT)
         self.impacts = scoring.impact(
-            weights, frequency, norms, rows["fields"], placement.priors[page]
+            weights,
+            frequency,
+            norms,
+            rows["fields"] * np.float32(FIELD_STEP),
+            placement.priors[page],
         )
         self.blocks = placement.block_of_piece[placement.first_piece[page] + rows["piece"]]
         self.is_written = rows["is_written"]
-        self.rarity = scoring.rarity(self.counts, context.documents)
+        self.rarity = scoring.rarity(weights.rarity, self.counts, context.documents)
 
 
 def _whole(values: NDArray[np.floating]) -> NDArray[np.uint32]:

@@ -109,10 +109,8 @@ def choose_name(
     elif is_good or link_is_good:
         name = title if is_good else link
     else:
-        fallbacks = [heading, link, title, unquote(urls.bare(url)).rstrip("/")]
-        name = next((n for n in fallbacks if not is_generic(n)), None) or next(
-            filter(None, fallbacks)
-        )
+        address = unquote(urls.bare(url)).rstrip("/")
+        name = heading if not is_generic(heading) else link or heading or title or address
     return name if len(name) <= _LONGEST else f"{name[: _LONGEST - 1].rstrip()}…"
 
 

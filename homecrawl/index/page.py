@@ -36,6 +36,8 @@ def _readable(accent: str, on_dark: bool) -> str:
 
 def page_files(settings: IndexSettings) -> dict[str, str]:
     script = _COMMENTS_AND_INDENTS.sub("", "".join(_source(f"{name}.js") for name in _SCRIPTS))
+    # In ASCII, because someone's own page may load it under another encoding.
+    script = re.sub(r"[^\0-~]", lambda found: f"\\u{ord(found[0]):04x}", script)
     page = _source("index.html").replace("{{title}}", html.escape(settings.title))
     if settings.offline:
         page = re.sub(r'<link rel="preload"[^>]*>\n', "", page)

@@ -29,6 +29,7 @@ ROW = np.dtype(
         ("is_written", "?"),
     ]
 )
+FIELD_STEP = 1.5  # points for each unit of a row's `fields`, so that they fit in a byte
 HASH_RANGE_BITS = 12
 _PARTS: dict[str, Any] = {
     "signatures": "<u8",

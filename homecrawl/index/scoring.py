@@ -22,7 +22,7 @@ CHANNEL = np.array([BODY, *[HEADINGS] * 6, BODY, NAMES, LINKS, PATH, ABOUT, STRE
 UNIT = 32  # evidence is counted in these parts of one
 MOST_EVIDENCE = 511
 LONGEST_NAME = 8  # words in a heading or link text that can be matched whole
-SEQUENCE_STEP = 3  # sequences get coarser impacts, which pack smaller
+SEQUENCE_STEP = 6  # sequences get coarser impacts, which pack smaller
 
 # They say little in any English text, even in one too small for their rarity to show it.
 STOP_WORDS = frozenset(
@@ -34,18 +34,18 @@ STOP_WORDS = frozenset(
 
 
 class Weights(NamedTuple):
-    body: float = 60
+    body: float = 96
     k1: float = 1.0
     b: float = 0.6
-    pair_b: float = 0.5
+    pair_b: float = 0.3
     part: float = 0.4  # `item` within `addItem`
     listed: float = 0.3  # a block that is just a link is about the page it leads to
     # The most that each channel can add.
-    lead: float = 30
+    lead: float = 48
     headings: float = 60
-    title: float = 60
+    title: float = 80
     links: float = 50
-    url: float = 20
+    url: float = 32
     meta: float = 20
     stressed: float = 15
     # Evidence for one word in a line of one word, where 1 gives half of the channel's most.
@@ -54,36 +54,47 @@ class Weights(NamedTuple):
     h3: float = 1.5
     h4: float = 1.2
     term: float = 0.8
-    linked_term: float = 1.5  # one with an id, which other pages can link to
+    linked_term: float = 3  # one with an id, which other pages can link to
     in_title: float = 6
     link: float = 0.5  # for each doubling of the pages that use the text
     length: float = 0.3  # how fast evidence falls with a line's length
+    lead_length: float = 0.12
+    lead_position: float = 0.5
+    in_lead: float = 1
+    inner: float = 0.2
+    rarity: float = 1
     position: float = 0.1  # and with the word's place in the line
     # Priors.
-    page_rank: float = 0.1
+    page_rank: float = 0.25
     hub: float = 0.2  # taken from a page that is all links
     unfetched: float = 0.3
     stop_word: float = 0.15
     # For the readers, in percent.
     query_pair: int = 30
-    query_name: int = 120
-    query_spaced: int = 70  # `event trigger` for `event_trigger`
-    query_completion: int = 30
-    query_equivalent: int = 70
-    query_partial: int = 60  # what a page keeps of its score with next to none of the words
+    query_name: int = 150
+    query_spaced: int = 90  # `event trigger` for `event_trigger`
+    query_completion: int = 20
+    query_equivalent: int = 55
+    query_partial: int = 40  # what a page keeps of its score with next to none of the words
 
 
 def evidence(weights: Weights, kind: Ints, votes: Floats, length: Ints) -> Floats:
     """For each line: what a word in it is worth in the line's channel."""
     w = weights
     headings = w.h1, w.h2, w.h3, w.h4, w.term, w.linked_term
-    by_kind = np.array([1, *headings, 1, w.in_title, w.link, 1, 1, 1], np.float32)
-    return by_kind[kind] * np.where(kind == LINK, votes, 1) / (1 + w.length * (length - 1))
+    by_kind = np.array([w.in_lead, *headings, 1, w.in_title, w.link, 1, 1, 1], np.float32)
+    return (
+        by_kind[kind]
+        * np.where(kind == LINK, votes, 1)
+        / (1 + np.where(kind == TEXT, w.lead_length, w.length) * (length - 1))
+    )
 
 
 def saturate(weights: Weights, channel: Ints, total: Floats) -> Floats:
     w = weights
-    most = np.array([0, w.lead, w.headings, w.title, w.links, w.url, w.meta, w.stressed], np.float32)
+    most = np.array(
+        [0, w.lead, w.headings, w.title, w.links, w.url, w.meta, w.stressed], np.float32
+    )
     return most[channel] * total / (total + 1)
 
 
@@ -92,14 +103,14 @@ def length_norms(weights: Weights, lengths: Ints, mean: float, b: float) -> Floa
 
 
 def impact(
-    weights: Weights, frequency: Floats, norm: Floats, fields: Ints, prior: Floats
+    weights: Weights, frequency: Floats, norm: Floats, fields: Floats, prior: Floats
 ) -> Floats:
     return (weights.body * frequency / (frequency + norm) + fields) * prior
 
 
-def rarity(pages_with: Ints, pages: int) -> Floats:
+def rarity(power: float, pages_with: Ints, pages: int) -> Floats:
     """BM25's inverse document frequency, in Lucene's form that is never negative, times 16."""
-    return 16 * np.log(1 + (pages - pages_with + 0.5) / (pages_with + 0.5))
+    return 64 * (np.log(1 + (pages - pages_with + 0.5) / (pages_with + 0.5)) / 4) ** power
 
 
 def priors(weights: Weights, page_rank: Floats, link_share: Floats) -> Floats:

@@ -99,3 +99,8 @@ def _encode_chunk(pages: Ints, impacts: Ints, blocks: Ints) -> bytes:
     return encode_table(
         {}, {"gap": np.diff(pages, prepend=pages[0]), "impact": impacts, "block": blocks}
     )
+
+
+def empty_shard() -> Shard:
+    nothing = np.zeros(0, np.uint32)
+    return Shard(encode_table({"tails": {}}, {"count": nothing, "rest": nothing}), [])

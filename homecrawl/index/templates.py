@@ -8,7 +8,7 @@ import heapq
 import zlib
 from collections import Counter
 from collections.abc import Iterable
-from itertools import groupby
+from itertools import compress, groupby
 from typing import NamedTuple
 
 import numpy as np
@@ -77,10 +77,13 @@ class Templates:
         return self._last[1]
 
 
-def without_template(sections: list[Section], template: frozenset[int]) -> list[Section]:
+def without_template(
+    sections: list[Section], template: frozenset[int], link_texts: frozenset[str]
+) -> list[Section]:
     """Take out the runs of repeated lines above and below the page's own text.
 
     A label such as "Fee" repeats too, but it stands alone, or among the page's own prose.
+    What the page itself marks as its main text goes only if it is a longer run.
     """
     if not template:
         return sections
@@ -90,7 +93,8 @@ def without_template(sections: list[Section], template: frozenset[int]) -> list[
     edges = lines[:EDGE_LINES] + lines[EDGE_LINES + middle :]
     repeated = [value in template for value in line_hashes(edges)]
     repeated[EDGE_LINES:EDGE_LINES] = [False] * middle
-    if not (dropped := _dropped(lines, repeated)):
+    in_main = [s.in_main for s, its in zip(sections, by_section, strict=True) for _ in its]
+    if not (dropped := _dropped(lines, repeated, in_main, link_texts)):
         return sections
     kept, start = [], 0
     for section, its_lines in zip(sections, by_section, strict=True):
@@ -108,22 +112,33 @@ def without_template(sections: list[Section], template: frozenset[int]) -> list[
     return kept
 
 
-def _dropped(lines: list[str], repeated: list[bool]) -> set[int]:
+def _dropped(
+    lines: list[str], repeated: list[bool], in_main: list[bool], link_texts: frozenset[str]
+) -> set[int]:
     def own(places: range, shortest: int) -> int | None:
         found = (n for n in places if not repeated[n] and len(lines[n]) >= shortest)
-        return next((n for n in found if not lines[n].startswith("#\t")), None)
+        return next(
+            (n for n in found if lines[n][:2] != "#\t" and lines[n] not in link_texts), None
+        )
 
-    everywhere = range(len(lines))
+    everywhere, end = range(len(lines)), len(lines) - 1
     first, last = own(everywhere, _PROSE), own(everywhere[::-1], _PROSE)
     if first is None or last is None:
         first, last = own(everywhere, 0), own(everywhere[::-1], 0)
-    if first is None or last is None:  # only headings are its own: what follows them is its text
-        first, last = next((n for n in everywhere if not repeated[n]), 0), len(lines)
-    dropped: set[int] = set()
+    if first is None or last is None:  # it has only headings and links: what follows is its text
+        first, last = (
+            next((n for n in everywhere if not repeated[n] and lines[n][:2] == "#\t"), 0),
+            end,
+        )
+    dropped = {
+        n for n in compress(everywhere, repeated) if not in_main[n] and lines[n] in link_texts
+    }
+    has_main = any(in_main)
     for side in (everywhere[:first], everywhere[last + 1 :]):
-        for is_repeated, members in groupby(side, repeated.__getitem__):
-            run = list(members) if is_repeated else []
-            if run and (len(run) >= _SHORTEST_RUN or run[0] == 0 or run[-1] == len(lines) - 1):
-                heads_own_text = run[-1] < len(lines) - 1 and lines[run[-1]].startswith("#\t")
+        for (is_repeated, is_main), members in groupby(side, lambda n: (repeated[n], in_main[n])):
+            run = list(members)
+            is_outermost = not is_main and (run[0] == 0 or run[-1] == end or has_main)
+            if is_repeated and (is_outermost or len(run) >= _SHORTEST_RUN):
+                heads_own_text = run[-1] < end and lines[run[-1]][:2] == "#\t"
                 dropped.update(run[:-1] if heads_own_text else run)
     return dropped

@@ -19,7 +19,7 @@ from homecrawl.index.blocks import Blocks
 from homecrawl.index.output import Output
 from homecrawl.index.plan import Plan
 from homecrawl.index.scoring import Weights
-from homecrawl.index.shards import Layout, Shard
+from homecrawl.index.shards import Layout, Shard, empty_shard
 from homecrawl.index.vocabulary import Vocabulary
 from homecrawl.settings import IndexSettings
 
@@ -100,6 +100,8 @@ class Writer:
                 _put(output, f"{site_format.WORDS}{vocabulary.add_shard(*extent)}", shard)
             vocabulary.add_words(merged.spellings, merged.endings)
             self._progress("writing", n + 1, steps)
+        if not by_word:  # no page has a word
+            _put(output, f"{site_format.WORDS}{vocabulary.add_shard('', '', 0)}", empty_shard())
         for n, shards in enumerate(self._pool.each(merge.merge_sequences, context, by_hash)):
             for number, shard in zip(by_hash[n].shards, shards, strict=True):
                 _put(output, f"{site_format.SEQUENCES}{number}", shard)

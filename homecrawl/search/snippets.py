@@ -10,7 +10,7 @@ from homecrawl.search.matching import Want
 
 LENGTH, _LEAD_IN, _PROSE = 200, 60, 50  # characters
 _LINES_TRIED = 30
-_MINOR = 6  # a word this many times lighter than the heaviest is not marked
+_MINOR = 6  # in a longer query, a word this many times lighter than the heaviest is not marked
 _JOINERS = "-_.'’:"
 
 
@@ -30,7 +30,7 @@ class Marker:
     """Finds a query's words, in any of their forms, in a text."""
 
     def __init__(self, lookup: Lookup, wants: list[Want]) -> None:
-        heaviest = max((want.weight for want in wants), default=0)
+        heaviest = max(want.weight for want in wants) if len(wants) > 2 else 0
         wants = [want for want in wants if want.unit.is_quoted or want.weight * _MINOR >= heaviest]
         self._weights = [want.weight for want in wants]
         self._forms: dict[str, int] = {}

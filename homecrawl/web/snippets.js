@@ -14,7 +14,7 @@ const wantsIn = (spans) => new Set(spans.map((span) => span.want));
 class Marker {
   /** @param {Lookup} lookup @param {Want[]} all */
   constructor(lookup, all) {
-    const heaviest = Math.max(...all.map((want) => want.weight));
+    const heaviest = all.length > 2 ? Math.max(...all.map((want) => want.weight)) : 0;
     const wants = all.filter((want) => want.unit.isQuoted || want.weight * 6 >= heaviest);
     this.weights = wants.map((want) => want.weight);
     /** @type {Map<string, number>} */
