@@ -2,12 +2,11 @@
 
 import os
 import socket
-import statistics
 import subprocess
 import sys
 import threading
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -54,11 +53,6 @@ def measure(command: Command, cwd: Path = ROOT, ok: Sequence[int] = (0,)) -> Cos
     if process.returncode not in ok:
         raise RuntimeError(f"{command} failed:\n{errors.decode(errors='replace')[-2000:]}")
     return Cost(seconds, peak / 1e6)
-
-
-def median_cost(runs: int, once: Callable[[], Cost]) -> Cost:
-    costs = [once() for _ in range(runs)]
-    return Cost(statistics.median(c.seconds for c in costs), max(c.megabytes for c in costs))
 
 
 def free_port() -> int:

@@ -125,3 +125,10 @@ def test_a_certificate_must_verify_unless_the_user_says_otherwise(serve, tmp_pat
     write(tmp_path / "homecrawl.toml", cure.replace("HOST", site.host))
     assert "Warning" not in cli(tmp_path, "crawl").stderr
     assert cached_paths(tmp_path) == ["/", "/a"]
+
+
+def test_a_link_cannot_lure_a_login_onto_plain_http(serve, tmp_path):
+    plain = serve(fallback="<p>plain")
+    write(tmp_path / "homecrawl.toml", f'[hosts."{plain.host}"]\nusername = "me"')
+    api.crawl(serve({"/": page("home", plain.url)}).url, dir=tmp_path, hops=1)
+    assert plain.paths == ["/"] and not any("Authorization" in hit.headers for hit in plain.log)

@@ -31,7 +31,7 @@ _ACCEPT = "text/html,application/xhtml+xml,application/xml;q=0.9,*/*;q=0.8"
 
 
 class HttpFetcher:
-    def __init__(self, settings: Settings, guard: Guard, home: Path) -> None:
+    def __init__(self, settings: Settings, guard: Guard, home: Path, starts: list[str]) -> None:
         crawl = settings.crawl
         self._settings, self._guard = settings, guard
         self._headers = {
@@ -39,7 +39,7 @@ class HttpFetcher:
             "Accept": _ACCEPT,
             "Accept-Encoding": "gzip",
         }
-        self._host_headers = logins.headers_by_host(settings)
+        self._origin_headers = logins.headers_by_origin(settings, starts)
         self._proxy = logins.expand(crawl.proxy, "crawl.proxy")
         if self._proxy and not (self._proxy.startswith("http") and urls.join(self._proxy)):
             raise UsageError("homecrawl.toml: crawl.proxy must be a URL such as http://proxy:3128")
@@ -72,7 +72,9 @@ class HttpFetcher:
         prepared = requests.PreparedRequest()
         prepared.method, prepared.url = "GET", _STRAY_PERCENT.sub("%25", url)
         prepared.headers = CaseInsensitiveDict(self._headers)
-        prepared.headers.update({**request.headers, **self._host_headers.get(urls.host(url), {})})
+        prepared.headers.update(
+            {**request.headers, **self._origin_headers.get(urls.origin(url), {})}
+        )
         jar = self._jars.get(urls.domain(urls.hostname(url))) if self._jars else None
         if jar is not None and (cookies := get_cookie_header(jar, prepared)):
             prepared.headers["Cookie"] = cookies

@@ -4,6 +4,7 @@ import base64
 import os
 import re
 
+from homecrawl import urls
 from homecrawl.errors import UsageError
 from homecrawl.settings import HostSettings, Settings
 
@@ -26,9 +27,10 @@ def is_login(host: HostSettings | None) -> bool:
     return bool(host and (host.username or host.password or names - _HARMLESS))
 
 
-def headers_by_host(settings: Settings) -> dict[str, dict[str, str]]:
-    """Messages name a header and never its value."""
-    found = {}
+def headers_by_origin(settings: Settings, starts: list[str]) -> dict[str, dict[str, str]]:
+    """A link cannot lure a login onto plain http: only a start URL can ask for that.
+    Messages name a header and never its value."""
+    found, chosen = {}, set(map(urls.origin, starts))
     for name, host in settings.hosts.items():
         place = f'hosts."{name}"'
         headers = {key: expand(value, place).strip() for key, value in host.headers.items()}
@@ -42,5 +44,7 @@ def headers_by_host(settings: Settings) -> dict[str, dict[str, str]]:
                 raise UsageError(
                     f"homecrawl.toml: {place}: header {key!r} must be one line of ASCII"
                 )
-        found[name] = headers
+        found[f"https://{name}"] = headers
+        if f"http://{name}" in chosen or not is_login(host):
+            found[f"http://{name}"] = headers
     return found

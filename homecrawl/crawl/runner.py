@@ -90,9 +90,9 @@ def _fetcher(workspace: Workspace, admission: Admission, orders: Orders) -> Iter
     from homecrawl.crawl.fetcher import HttpFetcher  # requests is slow to import
 
     settings = admission.settings
-    named = [urls.hostname(s.preview or s.url) for s in admission.sites if not s.is_folder]
-    guard = Guard([*named, *settings.crawl.allow_private], orders.resolver)
-    fetcher = HttpFetcher(settings, guard, workspace.folder)
+    starts = [site.preview or site.url for site in admission.sites if not site.is_folder]
+    guard = Guard([*map(urls.hostname, starts), *settings.crawl.allow_private], orders.resolver)
+    fetcher = HttpFetcher(settings, guard, workspace.folder, starts)
     try:
         yield fetcher
     finally:

@@ -1,0 +1,33 @@
+"""Print the tables of docs/performance.md. Needs Linux, and `pip install ".[benchmarks]"`."""
+
+import argparse
+import tempfile
+from pathlib import Path
+
+from benchmarks import browsing, building, crawling, features, relevance, scale
+from benchmarks.measure import ROOT
+
+PARTS = ("ranking", "crawl", "build", "page", "scale", "features")
+
+parser = argparse.ArgumentParser("python -m benchmarks", description=__doc__)
+parser.add_argument("parts", nargs="*", default=PARTS, help=f"any of {', '.join(PARTS)}")
+parser.add_argument("--pages", type=int, nargs="+", default=[40_000, 400_000], help="for scale")
+parser.add_argument(
+    "--data", type=Path, default=ROOT.parent / "shared/data", help="cranfield/, scifact/"
+)
+options = parser.parse_args()
+if unknown := set(options.parts) - set(PARTS):
+    parser.error(f"there is no part {unknown.pop()}")
+
+with tempfile.TemporaryDirectory(prefix="homecrawl-benchmarks-") as folder:
+    work = Path(folder)
+    runners = {
+        "ranking": lambda: relevance.run(work, options.data),
+        "crawl": lambda: crawling.run(work),
+        "build": lambda: building.run(work),
+        "page": lambda: browsing.run(work),
+        "scale": lambda: scale.run(work, options.pages),
+        "features": lambda: features.run(work),
+    }
+    for part in options.parts:
+        runners[part]()
