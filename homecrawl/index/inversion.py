@@ -116,7 +116,7 @@ class _Batch:
         fall = np.where(channel[special] == scoring.LEAD, weights.lead_position, weights.position)
         evidence[special] = worth[found.line[special]] / (1 + fall * place[special])
         evidence[special] *= np.where(
-            found.in_compound[special] & found.is_word[special], weights.inner, 1
+            found.is_inner[special], weights.inner, 1
         )
         evidence[found.is_part] *= weights.part
         self._rest = self._where[found.line] | channel.astype(np.uint32) << _CHANNEL

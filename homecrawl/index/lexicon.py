@@ -29,8 +29,7 @@ class Occurrences(NamedTuple):
     is_part: NDArray[np.bool_]
     segment_of_line: NDArray[np.int32]
     tokens_in_line: NDArray[np.intp]
-    is_whole: NDArray[np.bool_]
-    in_compound: NDArray[np.bool_]
+    is_inner: NDArray[np.bool_]  # a word of a compound
 
 
 class Lexicon(dict[bytes, int]):
@@ -104,8 +103,7 @@ class Lexicon(dict[bytes, int]):
             codes & 3 == _PART,
             offsets(chunks[is_break]).astype(np.int32),
             tokens,
-            codes & 3 == _WHOLE,
-            np.repeat(counts, counts) > 1,
+            (codes & 3 == _WORD) & (np.repeat(counts, counts) > 1),
         )
 
     def stems(self, language: str, forms: list[int]) -> list[str]:

@@ -149,7 +149,7 @@ class _Merged:
         )
         self.blocks = placement.block_of_piece[placement.first_piece[page] + rows["piece"]]
         self.is_written = rows["is_written"]
-        self.rarity = scoring.rarity(weights.rarity, self.counts, context.documents)
+        self.rarity = scoring.rarity(self.counts, context.documents)
 
 
 def _whole(values: NDArray[np.floating]) -> NDArray[np.uint32]:

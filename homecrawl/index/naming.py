@@ -27,6 +27,7 @@ _GENERIC_WORDS = STOP_WORDS | frozenset(
 _ADDRESS = re.compile(
     r"(?:https?://|www\.|\.{0,2}/)\S*|[\w./-]+\.(?:html?|php|aspx?|pdf|docx?)", re.I
 )
+_WRAPPING = " ,;:\"“”«»‹›←→"
 _HOME = re.compile(r"/(?:(?:index|default|home)\.\w+)?")
 _NUMBERING = re.compile(r"[\d.]+[a-z]?|[ivx]+|[a-z](?:\.[\d.]+)?")
 
@@ -104,6 +105,9 @@ def choose_name(
     """`title` is without the site's prefix or suffix. `links` has the most used first."""
     is_good = not title_is_shared and not is_generic(title)
     link, link_is_good = _best_link_text(links[:8], title if is_good else "")
+    link = link.strip(_WRAPPING) or link
+    if title and link.endswith(title) and link.removesuffix(title).isalpha():
+        link = title  # "Next" and the title, kept apart only by the site's style sheet
     if is_good and link_is_good:
         name = _combine(link, title)
     elif is_good or link_is_good:
@@ -116,8 +120,9 @@ def choose_name(
 
 def _combine(link: str, title: str) -> str:
     of_link, of_title = _meaning(link), _meaning(title)
-    news = {word for word in of_link - of_title if not word.isdigit()} - _GENERIC_MEANINGS
-    if not news or _squeezed(link) in _squeezed(title):
+    news = {w for w in of_link - of_title - _GENERIC_MEANINGS if not _NUMBERING.fullmatch(w)}
+    is_prose = link.partition(" ")[0] in STOP_WORDS  # "the notes for the last release"
+    if not news or is_prose or _squeezed(link) in _squeezed(title):
         return title
     if of_title <= of_link:
         return link if len(link) <= SHORT else title

@@ -34,13 +34,14 @@ STOP_WORDS = frozenset(
 
 
 class Weights(NamedTuple):
+    # The body.
     body: float = 96
     k1: float = 1.0
     b: float = 0.6
     pair_b: float = 0.3
-    part: float = 0.4  # `item` within `addItem`
     listed: float = 0.3  # a block that is just a link is about the page it leads to
-    # The most that each channel can add.
+    part: float = 0.4  # `item` within `addItem`, in any channel
+    # The most that each other channel can add.
     lead: float = 48
     headings: float = 60
     title: float = 80
@@ -48,41 +49,40 @@ class Weights(NamedTuple):
     url: float = 32
     meta: float = 20
     stressed: float = 15
-    # Evidence for one word in a line of one word, where 1 gives half of the channel's most.
+    # Evidence for a line of one word, where 1 gives half of its channel's most.
     h1: float = 3
     h2: float = 2
     h3: float = 1.5
     h4: float = 1.2
-    term: float = 0.8
+    term: float = 0.5
     linked_term: float = 3  # one with an id, which other pages can link to
     in_title: float = 6
     link: float = 0.5  # for each doubling of the pages that use the text
-    length: float = 0.3  # how fast evidence falls with a line's length
-    lead_length: float = 0.12
-    lead_position: float = 0.5
-    in_lead: float = 1
+    # How fast evidence falls with a line's length and a word's place in it, and in a compound.
+    length: float = 0.3
+    position: float = 0.06
+    lead_length: float = 0.15
+    lead_position: float = 0.4
     inner: float = 0.2
-    rarity: float = 1
-    position: float = 0.1  # and with the word's place in the line
     # Priors.
     page_rank: float = 0.25
     hub: float = 0.2  # taken from a page that is all links
     unfetched: float = 0.3
-    stop_word: float = 0.15
+    stop_word: float = 0.1
     # For the readers, in percent.
-    query_pair: int = 30
+    query_pair: int = 35
     query_name: int = 150
     query_spaced: int = 90  # `event trigger` for `event_trigger`
     query_completion: int = 20
     query_equivalent: int = 55
-    query_partial: int = 40  # what a page keeps of its score with next to none of the words
+    query_partial: int = 35  # what a page keeps of its score with next to none of the words
 
 
 def evidence(weights: Weights, kind: Ints, votes: Floats, length: Ints) -> Floats:
     """For each line: what a word in it is worth in the line's channel."""
     w = weights
     headings = w.h1, w.h2, w.h3, w.h4, w.term, w.linked_term
-    by_kind = np.array([w.in_lead, *headings, 1, w.in_title, w.link, 1, 1, 1], np.float32)
+    by_kind = np.array([1, *headings, 1, w.in_title, w.link, 1, 1, 1], np.float32)
     return (
         by_kind[kind]
         * np.where(kind == LINK, votes, 1)
@@ -108,9 +108,9 @@ def impact(
     return (weights.body * frequency / (frequency + norm) + fields) * prior
 
 
-def rarity(power: float, pages_with: Ints, pages: int) -> Floats:
+def rarity(pages_with: Ints, pages: int) -> Floats:
     """BM25's inverse document frequency, in Lucene's form that is never negative, times 16."""
-    return 64 * (np.log(1 + (pages - pages_with + 0.5) / (pages_with + 0.5)) / 4) ** power
+    return 16 * np.log(1 + (pages - pages_with + 0.5) / (pages_with + 0.5))
 
 
 def priors(weights: Weights, page_rank: Floats, link_share: Floats) -> Floats:
