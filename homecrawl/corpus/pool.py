@@ -28,14 +28,14 @@ Result = TypeVar("Result")
 PARSER_LIMIT = "parser limit"
 _TICK = 0.02
 _MEMORY_PER_BYTE = 40  # what a tree and its text may take beside the page's own size
-_BOOT = "import sys; sys.path[:] = sys.argv[1:]; import homecrawl.corpus.worker as w; w.serve()"
+_BOOT = "import sys; sys.path[:] = sys.argv[2:]; import homecrawl.corpus.worker as w; w.serve()"
 _ENVIRONMENT = {"OPENBLAS_NUM_THREADS": "1"}
 
 
 class _Worker:
-    def __init__(self) -> None:
+    def __init__(self, module: str) -> None:
         self.process = subprocess.Popen(
-            [sys.executable, "-c", _BOOT, *sys.path],
+            [sys.executable, "-c", _BOOT, module, *sys.path],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             env=os.environ | _ENVIRONMENT,
@@ -89,16 +89,20 @@ class Pool:
         self._lock = threading.Lock()
         threading.Thread(target=self._watch, daemon=True).start()
 
-    def start(self) -> None:
-        """Start the workers ahead of their first job."""
-        while len(self._workers) < self.size:
-            self._idle.put(self._spawn())
+    def start(self, module: str) -> None:
+        """Start the workers ahead of their jobs, loading this module. Those of an earlier step
+        end, which is the only sure way to give their memory back."""
+        while not self._idle.empty():
+            self._workers.discard(worker := self._idle.get())
+            worker.close()
+        for _ in range(self.size):
+            self._idle.put(self._spawn(module))
 
-    def _spawn(self) -> _Worker:
+    def _spawn(self, module: str = "sys") -> _Worker:
         with self._lock:
             if self._closed.is_set():
                 raise HomecrawlError("the work was stopped")
-            self._workers.add(worker := _Worker())
+            self._workers.add(worker := _Worker(module))
         return worker
 
     def _watch(self) -> None:

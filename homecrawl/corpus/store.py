@@ -42,7 +42,8 @@ class Store:
             cull_limit=0,
             disk_min_file_size=2**31,  # a value in a file of its own would escape a rollback
             sqlite_mmap_size=0,
-            sqlite_cache_size=-8000,
+            sqlite_cache_size=-4000,
+            sqlite_wal_autocheckpoint=8000,
             sqlite_auto_vacuum=0,
         )
         self._pending: dict[str, bytes | None] = {}

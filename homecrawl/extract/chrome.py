@@ -4,7 +4,8 @@ Text that merely repeats across a site is found later, by index/templates.py.
 """
 
 import re
-from functools import lru_cache
+from collections.abc import Callable
+from functools import cache, lru_cache, partial
 
 from selectolax.lexbor import LexborNode
 
@@ -17,6 +18,7 @@ _LINK_LIST = re.compile(
     r"nav|menu|breadcrumb|footer|sidebar|share|social|related|pagination|pager|skip|widget|tags",
     re.I,
 )
+_SHORT, _LONG = 250, 2000  # characters
 _NOTHING, _IF_MOSTLY_LINKS, _SURELY = range(3)
 
 
@@ -28,14 +30,14 @@ def _hint(names: str) -> int:
 
 
 def _length(node: LexborNode) -> int:
-    text = node.text_lexbor()
-    return len(text) - sum(map(text.count, " \n\t\0"))
+    return len(node.text_lexbor().encode().translate(None, b" \n\t\0"))
 
 
 def find_chrome(tree: Tree) -> tuple[list[LexborNode], set[int]]:
     """The outermost such elements, and the ids of every node in them."""
     found: list[LexborNode] = []
     inside: set[int] = set()
+    page_length = cache(partial(_length, tree.root))
     for node in tree.boxes:
         get, tag = node.attributes.get, node.tag
         if tag in _LANDMARKS or get("role") in _ROLES:
@@ -44,22 +46,21 @@ def find_chrome(tree: Tree) -> tuple[list[LexborNode], set[int]]:
             hint = _IF_MOSTLY_LINKS if tag == "aside" else _hint(get("class") or "")
             if not hint and (name := get("id")) and len(name) < 24 and tag != "section":
                 hint = _hint(name)
-        if hint and node.mem_id not in inside and _is_chrome(node, hint, tree):
+        if hint and node.mem_id not in inside and _is_chrome(node, hint, page_length):
             found.append(node)
             inside.update([child.mem_id for child in node.traverse()])
     return found, inside
 
 
-def _is_chrome(node: LexborNode, hint: int, tree: Tree) -> bool:
+def _is_chrome(node: LexborNode, hint: int, page_length: Callable[[], int]) -> bool:
     if node.tag in ("header", "footer") and has_ancestor(node, ("article", "main", "section")):
         hint = _IF_MOSTLY_LINKS
     # An unclosed <nav> or a wrapper such as class="has-sidebar" holds the content too.
     if node.css_first("main,[role=main]" if node.tag == "nav" else "h1,main,[role=main]"):
         return False
     length = _length(node)
-    if not length:
-        return False
-    linked = sum(map(_length, node.css("a")))
-    if linked * 2 >= length:
-        return hint == _SURELY or length < 2000 or length * 2 < _length(tree.root)
-    return hint == _SURELY and (length < 100 or length * 2 < _length(tree.root))
+    if hint == _SURELY and length < _SHORT:
+        return True
+    if length and sum(map(_length, node.css("a"))) * 2 >= length:
+        return hint == _SURELY or length < _LONG or length * 2 < page_length()
+    return hint == _SURELY and length * 2 < page_length()

@@ -10,12 +10,11 @@ from homecrawl.extract.chrome import find_chrome
 from homecrawl.extract.fields import read_fields
 from homecrawl.extract.links import named_links
 from homecrawl.extract.page import Page, one_line
-from homecrawl.extract.sections import mark_blocks, read_sections
+from homecrawl.extract.sections import LONGEST_HEADING, mark_blocks, read_sections
 from homecrawl.extract.tree import Tree
 from homecrawl.settings import PageRule, Settings
 
 _SHORT_NOTICE = 300
-_LONGEST_STRESSED = 50
 
 
 def rule_for(url: str, rules: Sequence[PageRule]) -> PageRule:
@@ -42,8 +41,7 @@ def read_html(tree: Tree, settings: Settings) -> Page:
         if node.tag != "html":
             node.decompose(recursive=False)
     page.sections = read_sections(tree, rule)
-    stressed = dict.fromkeys(node.text_lexbor() for node in tree.stressed)
-    page.stressed = [one_line(text) for text in stressed if len(text) <= _LONGEST_STRESSED]
+    page.defined = [one_line(node.text_lexbor()[:LONGEST_HEADING]) for node in tree.defined]
     return page
 
 

@@ -76,7 +76,7 @@ def named_links(tree: Tree, in_menu: Container[int]) -> list[Link]:
         rel = attributes.get("rel")
         links[url, text] = Link(
             url,
-            one_line(text[: 10 * LONGEST_TEXT].replace("\0", " "))[:LONGEST_TEXT] or _label(node),
+            text if len(text) < 50 and text.isalnum() else _label(node, text),
             bool(fragment),
             node.mem_id in in_menu,
             not rel or _NO_VOTE.isdisjoint(rel.lower().split()),
@@ -86,8 +86,10 @@ def named_links(tree: Tree, in_menu: Container[int]) -> list[Link]:
     return [*links.values(), *(Link(url) for url in _embedded(tree) if url and url != own)]
 
 
-def _label(node: LexborNode) -> str:
-    """What a screen reader would call a link that has no text."""
-    image, get = node.css_first("img[alt]"), node.attrs.sget
-    alt = image.attrs.sget("alt") if image else get("alt")
-    return one_line(get("aria-label") or alt or get("title"))[:LONGEST_TEXT]
+def _label(node: LexborNode, text: str) -> str:
+    """The link's text in one line, or else what a screen reader would call it."""
+    if not (text := one_line(text[: 10 * LONGEST_TEXT])):
+        image, get = node.css_first("img[alt]"), node.attrs.sget
+        alt = image.attrs.sget("alt") if image else get("alt")
+        text = one_line(get("aria-label") or alt or get("title"))
+    return text[:LONGEST_TEXT]

@@ -39,7 +39,7 @@ class Page(Struct):
     sections: list[Section] = field(default_factory=list)
     links: list[Link] = field(default_factory=list)
     link_texts: list[str] = field(default_factory=list)  # in place of `links`, once it is stored
-    stressed: list[str] = field(default_factory=list)  # short texts in <dfn>, <em> or bold
+    defined: list[str] = field(default_factory=list)  # the terms in <dfn>
     abbreviations: dict[str, str] = field(default_factory=dict)
     fields: dict[str, list[Value]] = field(default_factory=dict)
     problems: list[str] = field(default_factory=list)  # field values that did not convert

@@ -24,8 +24,8 @@ _ANCESTORS_FOR_ANCHOR = 4
 
 def mark_blocks(tree: Tree) -> None:
     for node in tree.blocks + tree.boxes:
-        node.insert_before(_BREAK)
-        node.insert_after(_BREAK)
+        node.insert_before(b"\0")
+        node.insert_after(b"\0")
 
 
 def read_sections(tree: Tree, rule: PageRule) -> list[Section]:
@@ -33,11 +33,11 @@ def read_sections(tree: Tree, rule: PageRule) -> list[Section]:
     headings = [(_LEVELS.get(node.tag or "", TERM), node) for node in tree.headings]
     if any(rule.levels[1:]):
         headings = _chosen_headings(tree, rule, headings)
+    opening, closing = (_KEEP + _START, _END + _STOP) if rule.content else (_START, _END)
     for level, node in headings:
         if level or not rule.content:
-            node.insert_before(f"{_KEEP if rule.content else ''}{_START}{level}")
-            node.insert_before(f"{_anchor(node, level)}{_TEXT}")
-            node.insert_after(f"{_END}{_STOP if rule.content else ''}")
+            node.insert_before(f"{opening}{level}{_anchor(node, level)}{_TEXT}")
+            node.insert_after(closing)
     if rule.content:
         for node in tree.document.css(rule.content):
             node.insert_before(_KEEP)
@@ -109,10 +109,9 @@ def _only_kept(text: str) -> str:
 
 def _split(text: str) -> list[Section]:
     # As bytes, because a single wide character would slow every step on the whole string.
-    data = text.encode().translate(_BLANK_CONTROLS).replace(b"\xc2\xa0", b" ")
+    data = b" ".join(text.encode().translate(_BLANK_CONTROLS).replace(b"\xc2\xa0", b" ").split())
     data = data.replace(b"\xe2\x80\x8b", b"")  # a zero-width space
-    blocks = filter(None, map(bytes.strip, data.split(b"\0")))
-    data = b"\n".join([b" ".join(block.split()) if b"  " in block else block for block in blocks])
+    data = b"\n".join(filter(None, map(bytes.strip, data.split(b"\0"))))
     first, *rest = data.decode().split(_START)
     sections = [Section(0, "", "", _tidy(first))]
     for piece in rest:

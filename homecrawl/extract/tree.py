@@ -20,7 +20,7 @@ _ROLES = {
     "hr address fieldset legend center option article main menu",
     "boxes": "div ul section aside header footer nav form table dialog",
     "headings": "h1 h2 h3 h4 h5 h6 dt",
-    "stressed": "dfn em strong b",
+    "defined": "dfn",
     "links": "a area",
     "frames": "frame iframe",
     "about": "meta link base title abbr acronym",
@@ -36,12 +36,13 @@ _VALUED_DIRECTIVES = ("unavailable_after", "max-")
 
 
 @cache
-def _role_of_tag() -> dict[int, int]:
+def _role_of_tag(links_only: bool) -> dict[int, int]:
     document = LexborHTMLParser("")
     return {
         document.create_node(tag).tag_id: role
         for role, tags in enumerate(_ROLES.values())
         for tag in tags.split()
+        if role >= _TEXT_ROLES or not links_only
     }
 
 
@@ -59,12 +60,11 @@ class Tree:
         assert root is not None  # the parser makes one if need be
         self.root = root
         groups: list[list[LexborNode]] = [[] for _ in _ROLES]
-        wanted = _role_of_tag().items()
-        adders = {tag: groups[n].append for tag, n in wanted if n >= _TEXT_ROLES * links_only}.get
+        role_of = _role_of_tag(links_only).get
         for node in root.traverse():
-            if add := adders(node.tag_id):
-                add(node)
-        self.blocks, self.boxes, self.headings, self.stressed = groups[:_TEXT_ROLES]
+            if (role := role_of(node.tag_id)) is not None:
+                groups[role].append(node)
+        self.blocks, self.boxes, self.headings, self.defined = groups[:_TEXT_ROLES]
         self.links, self.frames, about, self.unseen = groups[_TEXT_ROLES:]
         self.page = Page(url, language=one_line(root.attrs.sget("lang")))
         self.meta: dict[str, list[str]] = {}

@@ -133,7 +133,7 @@ class _Build:
         with Pool(
             self._settings.jobs or min(default_jobs(), useful), catalogs[0].settings.limits
         ) as pool:
-            pool.start()
+            pool.start(Catalog.__module__)
             from homecrawl.index.writing import Tuning, Writer  # numpy loads as the workers do
 
             for catalog in catalogs:

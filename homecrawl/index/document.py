@@ -20,7 +20,6 @@ from homecrawl.settings import Field
 PIECE = 12_000  # characters; about 4 KB packed
 MOST_PIECES = 1023
 _LEVEL = 5
-_MOST_STRESSED = 300
 _LONGEST_DESCRIPTION = 400
 _URL_NOISE = re.compile(r"(?:/(?:index|default))?\.(?:s?html?|php|aspx?|jsp)$", re.IGNORECASE)
 _URL_BREAKS = str.maketrans("/?&", "\n\n\n")
@@ -52,8 +51,7 @@ class Document:
         pieces = self._cut(page.sections)
         text = "\n".join(self.segments)
         self.is_listed = bytes(map(link_texts.__contains__, text.split("\n") if text else ()))
-        if stressed := [item for item in page.stressed[:_MOST_STRESSED] if item in text]:
-            self._add("\n".join(stressed), scoring.STRESS)
+        self._add("\n".join(page.defined), scoring.DEFINED)
         name = naming.choose_name(
             job.url, job.title, job.title_is_shared, page.heading, self._link_texts(job, texts)
         )

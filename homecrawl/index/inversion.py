@@ -29,7 +29,7 @@ MOST_PAGES = 512
 _LEAD_WORDS = 3
 _TRUE_HEADINGS = scoring.H1, scoring.LINKED_TERM
 _KEY, _PAGE, _PIECE, _CHANNEL, _WRITTEN = 32, 23, 13, 10, 9
-_PIECE_PULL = np.array([1, 2, 8, 16, 0, 0, 0, 0], np.uint32)  # by channel: what makes a piece best
+_PIECE_PULL = np.array([1, 2, 8, 16, 0, 0, 0], np.uint32)  # by channel: what makes a piece best
 _lexicon = Lexicon()
 
 Packed = NDArray[np.uint64]
@@ -115,9 +115,7 @@ class _Batch:
         evidence = np.where(kind == scoring.LISTED, np.float32(weights.listed), np.float32(1))
         fall = np.where(channel[special] == scoring.LEAD, weights.lead_position, weights.position)
         evidence[special] = worth[found.line[special]] / (1 + fall * place[special])
-        evidence[special] *= np.where(
-            found.is_inner[special], weights.inner, 1
-        )
+        evidence[special] *= np.where(found.is_inner[special], weights.inner, 1)
         evidence[found.is_part] *= weights.part
         self._rest = self._where[found.line] | channel.astype(np.uint32) << _CHANNEL
         self._rest |= _evidence_bits(evidence)

@@ -13,7 +13,7 @@ from homecrawl.corpus.arrays import offsets
 
 SEGMENT_BREAK = " \1 "
 _LINE, _SEGMENT = 0, 1
-_MOST_CHUNKS = 120_000
+_MOST_CHUNKS = 100_000
 _IN_TOKENS = b"\0\1\n-_.':+#"
 _SPACE_OUT = bytes(b if b > 127 or chr(b).isalnum() or b in _IN_TOKENS else 32 for b in range(256))
 _WORD, _WHOLE, _PART = range(3)

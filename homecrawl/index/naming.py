@@ -27,7 +27,7 @@ _GENERIC_WORDS = STOP_WORDS | frozenset(
 _ADDRESS = re.compile(
     r"(?:https?://|www\.|\.{0,2}/)\S*|[\w./-]+\.(?:html?|php|aspx?|pdf|docx?)", re.I
 )
-_WRAPPING = " ,;:\"“”«»‹›←→"
+_WRAPPING = ' ,;:"“”«»‹›←→'
 _HOME = re.compile(r"/(?:(?:index|default|home)\.\w+)?")
 _NUMBERING = re.compile(r"[\d.]+[a-z]?|[ivx]+|[a-z](?:\.[\d.]+)?")
 

@@ -22,7 +22,7 @@ from homecrawl.index.inversion import MOST_PAGES
 from homecrawl.index.scoring import Weights
 from homecrawl.index.templates import Template, Templates
 
-BATCH_TEXT = 1_200_000  # bytes; a worker's memory goes with it
+BATCH_TEXT = 800_000  # bytes; a worker's memory goes with it
 
 
 class Plan:

@@ -14,10 +14,10 @@ Floats = NDArray[np.floating]
 Ints = NDArray[np.integer]
 
 # The kinds of line that a page is made of.
-TEXT, H1, H2, H3, H4, TERM, LINKED_TERM, LISTED, TITLE, LINK, URL, META, STRESS = range(13)
-# The channels that their words count in. Those up to HEADINGS are the visible text.
-BODY, LEAD, HEADINGS, NAMES, LINKS, PATH, ABOUT, STRESSED = range(8)
-CHANNEL = np.array([BODY, *[HEADINGS] * 6, BODY, NAMES, LINKS, PATH, ABOUT, STRESSED], np.uint8)
+TEXT, H1, H2, H3, H4, TERM, LINKED_TERM, LISTED, TITLE, LINK, URL, META, DEFINED = range(13)
+# The channels that their words count in. Those up to NAMES also count as the body.
+BODY, LEAD, HEADINGS, NAMES, LINKS, PATH, ABOUT = range(7)
+CHANNEL = np.array([BODY, *[HEADINGS] * 6, BODY, NAMES, LINKS, PATH, ABOUT, HEADINGS], np.uint8)
 
 UNIT = 32  # evidence is counted in these parts of one
 MOST_EVIDENCE = 511
@@ -48,7 +48,6 @@ class Weights(NamedTuple):
     links: float = 50
     url: float = 32
     meta: float = 20
-    stressed: float = 15
     # Evidence for a line of one word, where 1 gives half of its channel's most.
     h1: float = 3
     h2: float = 2
@@ -70,7 +69,7 @@ class Weights(NamedTuple):
     unfetched: float = 0.3
     stop_word: float = 0.1
     # For the readers, in percent.
-    query_pair: int = 35
+    query_pair: int = 20
     query_name: int = 150
     query_spaced: int = 90  # `event trigger` for `event_trigger`
     query_completion: int = 20
@@ -82,7 +81,7 @@ def evidence(weights: Weights, kind: Ints, votes: Floats, length: Ints) -> Float
     """For each line: what a word in it is worth in the line's channel."""
     w = weights
     headings = w.h1, w.h2, w.h3, w.h4, w.term, w.linked_term
-    by_kind = np.array([1, *headings, 1, w.in_title, w.link, 1, 1, 1], np.float32)
+    by_kind = np.array([1, *headings, 1, w.in_title, w.link, 1, 1, w.term], np.float32)
     return (
         by_kind[kind]
         * np.where(kind == LINK, votes, 1)
@@ -92,9 +91,7 @@ def evidence(weights: Weights, kind: Ints, votes: Floats, length: Ints) -> Float
 
 def saturate(weights: Weights, channel: Ints, total: Floats) -> Floats:
     w = weights
-    most = np.array(
-        [0, w.lead, w.headings, w.title, w.links, w.url, w.meta, w.stressed], np.float32
-    )
+    most = np.array([0, w.lead, w.headings, w.title, w.links, w.url, w.meta], np.float32)
     return most[channel] * total / (total + 1)
 
 

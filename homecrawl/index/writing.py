@@ -54,7 +54,7 @@ class Writer:
         shutil.rmtree(self._scratch, ignore_errors=True)
         for folder in (self._runs, self._scratch):
             folder.mkdir(parents=True, exist_ok=True)
-        progress("reading links", 0, 0)
+        pool.start(inversion.__name__)
         self.selection = Selection(catalogs)
         salt = signature(site_format.VERSION, settings.language, self._weights)
         self.plan = Plan(self.selection, self._scratch, self._weights, salt)
@@ -78,6 +78,7 @@ class Writer:
 
     def write(self, output: Output) -> dict[str, object]:
         """Write the data files, and return what the manifest says of them."""
+        self._pool.start(merge.__name__)
         plan, found = self.plan, list(runs.list_runs(self._runs))
         blocks = Blocks(plan, found)
         placement, path = blocks.placement(), self._scratch / f"{uuid.uuid4().hex}.npz"

@@ -132,7 +132,7 @@ def name_words(items: list[Unit]) -> list[str]:
 def find_bonuses(lookup: Lookup, wants: list[Want]) -> list[Bonus]:
     ranking = lookup.index.manifest["ranking"]
     bonuses = [
-        Bonus(postings, min(one.weight, other.weight), ranking["pair"])
+        Bonus(postings, postings.weight, ranking["pair"])
         for one, other in pairwise(wants)
         for postings in lookup.pair(one.unit.words[-1], other.unit.words[0])
     ]

@@ -118,7 +118,7 @@ function findBonuses(lookup, wants) {
   const bonuses = pairwise(wants).flatMap(([one, other]) =>
     lookup
       .pair([...one.unit.words.slice(-1), other.unit.words[0]])
-      .map((postings) => ({ postings, weight: Math.min(one.weight, other.weight), percent: pair })),
+      .map((postings) => ({ postings, weight: postings.weight, percent: pair })),
   );
   const row = nameWords(
     lookup.index,
