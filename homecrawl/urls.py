@@ -84,6 +84,10 @@ def fingerprint(url: str) -> bytes:
     return hashlib.md5(url.encode(), usedforsecurity=False).digest()[:8]
 
 
+def number(url: str) -> int:
+    return int.from_bytes(fingerprint(url), "little")
+
+
 def host(url: str) -> str:
     """Host name and port."""
     return url.split("/", 3)[2]

@@ -26,15 +26,18 @@ _DENSE = (
 _ACCENTS = re.compile("[\u00ad\u0300-\u036f\u0591-\u05c2\u0640\u064b-\u065f\u0670\u200c\u200d]")
 _PLAIN = {"ß": "ss", "æ": "ae", "œ": "oe", "ø": "o", "đ": "d", "ł": "l", "ı": "i", "ς": "σ"}
 _SPECIAL = re.compile(f"[{''.join(_PLAIN)}]")
-_JOINERS = re.compile(r"[-_.'’:]+")
-_NOT_IN_WHOLE = re.compile(r"[-_'’:]|(?<![0-9])\.|\.(?![0-9])")
+JOINERS = "-_.'’:,\u2010\u2011"
+_JOINERS = re.compile(f"[{JOINERS}]+")
+_NOT_IN_WHOLE = re.compile(r"[-_'’:,\u2010\u2011]|(?<![0-9])\.|\.(?![0-9])")
+THOUSANDS = ",(?<=[0-9],)(?=[0-9]{3}(?![0-9]))"
 _QUALIFIERS = re.compile(r"\.|::")
-_NUMBERED = re.compile(r"([A-Za-z]{2,})([0-9]+)")
+_NUMBERED = re.compile(r"([A-Za-z]{2,})([0-9]+)|([0-9]+)([A-Za-z]{2,})")
 _CAMEL = re.compile(r"[A-Z]{2,}s?(?![a-z])|[A-Z]?[a-z]+|[A-Z]|[0-9]+")
 
 
 def _token_pattern(letter: str) -> str:
-    return rf"[A-Za-z](?:\+\+|#(?![A-Za-z0-9]))|(?:{letter}+(?:(?:[-.'’]|_+|::)(?={letter}))?)+"
+    joiner = rf"(?:[-.'’\u2010\u2011]|_+|::|{THOUSANDS})(?={letter})"
+    return rf"[A-Za-z](?:\+\+|#(?![A-Za-z0-9]))|(?:{letter}+(?:{joiner})?)+"
 
 
 _ASCII_TOKEN = re.compile(_token_pattern("[A-Za-z0-9]"))
@@ -79,7 +82,7 @@ def words(token: str) -> list[str]:
     found: list[str] = []
     for word in _JOINERS.split(token):
         numbered = _NUMBERED.fullmatch(word)
-        found += numbered.groups() if numbered else (word,)
+        found += filter(None, numbered.groups()) if numbered else (word,)
     return found
 
 

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from homecrawl.errors import HomecrawlError, UsageError
@@ -56,6 +56,11 @@ class Workspace:
                 return False
         except Busy:
             return True
+
+    def read_verdicts(self) -> Iterator[tuple[str, str]]:
+        """Each cached URL, and why the last build left it out: "" if it did not."""
+        with suppress(FileNotFoundError), self.verdicts.open(encoding="utf-8") as lines:
+            yield from (line[:-1].partition("\t")[::2] for line in lines)
 
     def site(self, chosen: PathLike | None = None) -> Path:
         """The index folder: the chosen one, else the one in the settings, else site/."""

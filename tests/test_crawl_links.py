@@ -97,7 +97,7 @@ def test_loops_and_bad_locations_are_recorded(serve, tmp_path):
         in why(f"{site.url}/a", tmp_path).crawl + why(f"{site.url}/b", tmp_path).crawl
     )
     assert "bad redirect" in why(f"{site.url}/bad", tmp_path).crawl
-    assert "too many redirects" in why(f"{site.url}/n10", tmp_path).crawl
+    assert "too many redirects" in why(f"{site.url}/n11", tmp_path).crawl
     assert "/n11" not in site.paths
 
 
@@ -182,3 +182,14 @@ def test_a_huge_page_gives_the_same_links_in_slices(serve, tmp_path):
     )
     api.crawl(site.url, dir=tmp_path)
     assert site.paths == ["/", "/sub/one", "/sub/two", "/sub/three"]
+
+
+def test_neither_a_sitemap_nor_a_meta_refresh_is_a_way_round_the_rules(serve, tmp_path):
+    def onwards(request):
+        return f'<meta http-equiv=refresh content="0;url=/m{int(request.path[2:]) + 1}">'
+
+    routes = {"/robots.txt": "Sitemap: /a.xml\nSitemap: /m50", "/a.xml": redirect("/private/login")}
+    site = serve(routes | {"/": page("home", "m0")}, onwards)
+    write(tmp_path / "filters.txt", "/private/")
+    assert api.crawl(site.url, dir=tmp_path).outcome == "done"
+    assert "/private/login" not in site.paths and len(site.paths) == 24

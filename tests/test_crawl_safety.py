@@ -132,3 +132,19 @@ def test_a_link_cannot_lure_a_login_onto_plain_http(serve, tmp_path):
     write(tmp_path / "homecrawl.toml", f'[hosts."{plain.host}"]\nusername = "me"')
     api.crawl(serve({"/": page("home", plain.url)}).url, dir=tmp_path, hops=1)
     assert plain.paths == ["/"] and not any("Authorization" in hit.headers for hit in plain.log)
+
+
+def test_a_logins_session_cookie_stays_with_its_host(serve, tmp_path):
+    site = serve(fallback="<p>leaf")
+    host, other = (
+        f"{name}:{site.server_port}" for name in ("corp-example.com", "www.corp-example.com")
+    )
+    site.routes["/"] = Reply(
+        200, page("", f"http://{other}/a"), {"Set-Cookie": "s=1; Domain=corp-example.com"}
+    )
+    write(
+        tmp_path / "homecrawl.toml",
+        f'crawl.allow_private = ["{other}"]\n[hosts."{host}"]\nusername = "me"',
+    )
+    api.crawl(f"http://{host}/", dir=tmp_path, resolver=loopback, delay=0)
+    assert site.log[-1].path == "/a" and "Cookie" not in site.log[-1].headers

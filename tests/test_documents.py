@@ -35,7 +35,7 @@ def test_documents_are_indexed_only_when_asked_for(serve, tmp_path):
     routes = {
         "/a.pdf": pdf("First leaf", "Dredging plan"),
         "/b.docx": word_file(),
-        "/c.rtf": r"{\rtf1\ansi Caf\'e9 licence\par Second}",
+        "/c.rtf": r"{\rtf1\ansi Caf\'e9 licence\par \u-10179?\u-8638?}",
         "/d.txt": Reply(200, "Tide\ntables".encode("utf-16"), {"Content-Type": "text/plain"}),
         "/bad.pdf": "%PDF-1.4 broken",
     }
@@ -73,12 +73,13 @@ def test_a_site_that_needs_scripts_is_searchable_and_the_rules_still_hold(
         {
             "/robots.txt": "User-agent: *\nDisallow: /barred",
             "/": SHELL,
-            "/two": SHELL,
+            "/two": SHELL
+            + "<p id=p>é</p><script>p.attachShadow({mode: 'open'}).innerHTML = 'teapot'</script>",
             "/app.js": Reply(
                 200, APP % (forbidden, inside.host), {"Content-Type": "text/javascript"}
             ),
             "/data/": "<p>kettle <a href=/two>Second</a><a href=/stuck>x</a><a href=/moves>y</a>",
-            "/data/two": "<p>teapot",
+            "/data/two": "<p>crème",
             "/bounce": Reply(302, headers={"Location": forbidden[2]}),
             "/stuck": "<script>for (;;);</script>",
             "/moves": "<script>location = '/two'</script>",
@@ -92,6 +93,7 @@ def test_a_site_that_needs_scripts_is_searchable_and_the_rules_still_hold(
     assert api.crawl(dir=tmp_path, render=True, delay=0.1).outcome == "done"
     api.build(tmp_path)
     assert [r.url for r in api.search("teapot", dir=tmp_path).results] == [f"{site.url}/two"]
+    assert "crème\nteapoté" in [page.text for page in api.pages(tmp_path)]
     assert inside.log == [] and not {"/barred", "/excluded", "/picture.png"} & set(site.paths)
     assert site.paths.count("/app.js") == 1
     assert min(b.time - a.time for a, b in zip(site.log, site.log[1:], strict=False)) >= 0.1

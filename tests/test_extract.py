@@ -205,3 +205,21 @@ def test_a_value_that_does_not_convert_is_reported():
     assert (
         page.problems == ['field day: "01/02/2024" is not a valid date'] and page.title == "Kettle"
     )
+
+
+def test_content_is_not_taken_for_navigation():
+    html = """<header><h2>Report</h2><p>By the board</header><div class="shareholders navy"><a href=a>Dividend</a></div>
+        <button>How do I renew it?</button><button>Close</button><nav><a href=/>Home</a><p>All of the page's own text is here."""
+    assert read(html).text.split("\n")[:4] == [
+        "Report",
+        "By the board",
+        "Dividend",
+        "How do I renew it?",
+    ]
+    assert "own text" in read(html).text
+
+
+def test_a_css_field_is_the_text_that_a_reader_sees():
+    html = "<div>12 Main St<br>Kingston<style>p{}</style></div><time>Friday, Sept. 6th, 2024</time>"
+    fields = {"at": {"css": "div"}, "on": {"css": "time", "type": "date"}}
+    assert read(html, fields=fields).fields == {"at": ["12 Main St Kingston"], "on": ["2024-09-06"]}

@@ -151,7 +151,7 @@ def test_axe_finds_nothing(tab, serve, built, scheme):
     tab.emulate_media(color_scheme=scheme)
     for query, ready in [
         ("", "Search 28"),
-        ("ketle+teapot&filter=site:one.example", "25 results"),
+        ("ketle+teapot&qf=site:one.example", "25 results"),
         ("zzzz", "No results"),
     ]:
         tab.goto(f"{site.url}/repo/?q={query}")
@@ -207,7 +207,7 @@ def test_the_offline_form_opens_from_disk(tab, tmp_path, built):
 
 
 def test_embedding_takes_one_script_and_one_element(tab, serve, built):
-    own = '<body style="background:#000;color:#fff"><script src="/repo/homecrawl.js"></script><div data-homecrawl></div>'
+    own = '<body style="background:#000;color:oklch(95% 0 0)"><script src="/repo/homecrawl.js"></script><div data-homecrawl></div>'
     tab.goto(serve({"/mine": own}, static_host(built)).url + "/mine")
     tab.get_by_role("searchbox").fill("teapot")
     expect(links(tab)).to_have_text(["Tea"])

@@ -6,6 +6,7 @@ import random
 import shlex
 import sys
 import time
+import uuid
 
 import pytest
 
@@ -13,7 +14,7 @@ from homecrawl import api
 from homecrawl.api import deleting, updating
 from homecrawl.api.scheduling import schedule
 from tests.helpers import cached, cached_paths, cli, tree_bytes, write
-from tests.server import Reply, page, redirect
+from tests.server import Reply, in_turn, page, redirect, urlset
 
 DAY = 24 * 3600
 
@@ -255,3 +256,48 @@ def test_a_folder_is_read_as_a_host_would_serve_it_and_nothing_outside_it(tmp_pa
     ]
     write(public / "about.html", page("changed"))
     assert api.crawl(dir=tmp_path, refresh=True).run.changed == 1
+
+
+@pytest.mark.parametrize(
+    "notice",
+    [
+        lambda request: (
+            page("Back soon") if "?" in request.path else redirect(f"/sorry?from={request.path}")
+        ),
+        lambda _: page("Back soon", head="<meta name=robots content=noindex>"),
+        lambda _: page(f"Back soon. Reference {uuid.uuid4()}", title="Sorry"),
+    ],
+    ids=["redirect", "noindex", "request id"],
+)
+def test_other_kinds_of_maintenance_notice_replace_nothing(serve, tmp_path, notice):
+    site = hub_site(serve, 5)
+    api.crawl(site.url, dir=tmp_path)
+    before = cached(tmp_path)
+    site.routes, site.fallback = {"/robots.txt": ""}, notice
+    for day in (1, 2):
+        api.crawl(dir=tmp_path, refresh=True, **on_day(day))
+    assert before.items() <= cached(tmp_path).items()
+
+
+def test_a_refresh_that_its_host_cuts_short_removes_nothing(serve, tmp_path):
+    site = hub_site(serve, 30)
+    api.crawl(site.url, dir=tmp_path)
+    site.routes, site.fallback = (
+        {},
+        in_turn(*[Reply(404)] * 12, Reply(429, headers={"Retry-After": "999"}), Reply(404)),
+    )
+    assert api.crawl(dir=tmp_path, refresh=True).outcome == "unfinished"
+    api.crawl(dir=tmp_path, clock=lambda: time.time() + 1000)
+    assert len(cached(tmp_path)) == 31
+
+
+def test_a_start_sitemap_may_fail_or_move(serve, tmp_path):
+    site = serve(fallback=lambda request: page(request.path))
+    site.routes["/feeds/map.xml"] = urlset(f"{site.url}/a")
+    api.crawl(f"{site.url}/feeds/map.xml", dir=tmp_path)
+    site.routes["/feeds/map.xml"] = page("Error")
+    api.crawl(dir=tmp_path, refresh=True)
+    assert [page.url for page in api.pages(tmp_path)] == [f"{site.url}/a"]
+    site.routes |= {"/feeds/map.xml": redirect("/new.xml"), "/new.xml": urlset(f"{site.url}/b")}
+    api.crawl(dir=tmp_path, refresh=True)
+    assert api.build(tmp_path).pages == 2

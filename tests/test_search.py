@@ -1,5 +1,7 @@
 """What queries find, and in what order."""
 
+from urllib.parse import quote, unquote
+
 import pytest
 
 from homecrawl import api
@@ -38,9 +40,12 @@ TEXTS = {
     "far": f"key {FILLER * 3} rotation",
     "civic": "Honda Civic for sale",
     "auto": "an automobile",
+    "sums": "a non\u2011profit paid $1,000 for 10kg of Министерство внутренних дел (МВД)",
+    "mvd": "приказ МВД",
+    "straße/taxi": "cab policies",
     **{f"blue{n}": f"blue van of 1999, number{n}" for n in range(12)},
 }
-PAGES = {name: f"<p>{text}" for name, text in TEXTS.items()}
+PAGES = {quote(name): f"<p>{text}" for name, text in TEXTS.items()}
 PAGES |= {
     f"lang{n}": page(f"All about {name}.", title=name)
     for n, name in enumerate(["C", "C++", "C#", "Cats"])
@@ -88,13 +93,23 @@ def index(tmp_path_factory):
         ("气很", "weather"),
         ("सरकार", "hindi"),
         ("cheval", "fr"),
-        ("haus strasse", "de"),
+        ("haus", "de"),
+        ("strasse", "de straße/taxi"),
         ("tea -milk", "lemon"),
         ('"red fox" den', "fox1 pairs"),
         ("“red fox den”", "fox1"),
         ('den -"red fox"', "fox2"),
         ("motor coach", "auto"),
         ("unload", "meta"),
+        ("nonprofit", "sums"),
+        ("1000", "sums"),
+        ("kg", "sums"),
+        ("министерство внутренних дел", "sums mvd"),
+        ('den -"red fox den"', "fox2 pairs"),
+        ("cab -policy", ""),
+        ("cab -j", "straße/taxi"),
+        ("cab site:example.com/straße/tax/", ""),
+        ("cab site:other.com/x site:=www.example.com", "straße/taxi"),
         ("kettle site:example.com", "kettle"),
         ("kettle site:other.com", ""),
         ("tea site:example.com/mi", "milk"),
@@ -102,7 +117,7 @@ def index(tmp_path_factory):
 )
 def test_exactly_these_are_found(index, query, pages):
     extra = {f"blue{n}" for n in range(12)} if "number" in query else set()
-    assert set(found(index, query, 50)) - extra == set(pages.split())
+    assert set(map(unquote, found(index, query, 50))) - extra == set(pages.split())
 
 
 @pytest.mark.parametrize(
@@ -186,7 +201,7 @@ def test_a_menu_on_every_page_is_not_their_text(tmp_path):
         tmp_path, pages | {"careers": f"{menu}<h1>Work with us</h1><p>Hiring.{footer}"}
     )
     assert found(index, "careers") == ["careers"]
-    assert found(index, "copyright") == [] and len(found(index, "fee")) == 8
+    assert found(index, "copyright") == ["p0"] and len(found(index, "fee")) == 8
 
 
 def test_one_result_for_duplicates_and_canonical_urls(tmp_path):
@@ -291,4 +306,38 @@ def test_repeated_text_stays_where_it_is_the_pages_own(tmp_path):
     }
     pages |= {f"https://bare.example/{n}": f"<h1>Page{n}</h1><p>only kettles" for n in range(5)}
     index = index_of(tmp_path, pages)
-    assert [len(found(index, word)) for word in ("photographs", "print", "kettles")] == [5, 0, 5]
+    assert [len(found(index, word)) for word in ("photographs", "print", "kettles")] == [5, 1, 5]
+
+
+def test_shared_text_and_names_can_always_be_found_somewhere(tmp_path):
+    article = "<p>" + "The quagga flickers in the long grass of the plain. " * 3
+    pages = {
+        f"v{n}/a": f"<title>Guide {n} - Bob's Bakery</title><h1>Guide</h1><p>Version{n}{article}"
+        for n in range(5)
+    }
+    pages |= {
+        f"https://m.example/{n}": f"<main><h1>Chair{n}</h1><p>Seat{n}<li>Dry<li>Foldable<li>Light</main>"
+        for n in range(4)
+    }
+    index = index_of(tmp_path, pages)
+    assert [len(found(index, word)) for word in ("quagga", "foldable", "bakery")] == [1, 4, 5]
+
+
+def test_a_wrong_canonical_url_loses_no_text(tmp_path):
+    head = '<link rel=canonical href="/blog/">'
+    index = index_of(
+        tmp_path, {name: page(f"{name} story", head=head) for name in ("alpha", "beta")}
+    )
+    assert found(index, "story") == ["alpha", "beta"]
+
+
+def test_a_noindex_page_gives_nothing_away_through_its_links(tmp_path):
+    secret = page(
+        "x",
+        ("https://c.example/?token=1", "Payroll sheet"),
+        head="<meta name=robots content=noindex>",
+    )
+    index = index_of(
+        tmp_path, {"a": secret, "b": page("one"), "https://other.example/": page("two")}
+    )
+    assert found(index, "payroll") == []

@@ -7,6 +7,7 @@ from homecrawl import urls
 from homecrawl.corpus.admission import Admission
 from homecrawl.crawl.frontier import CACHED, QUEUED, REDIRECT, SITEMAP, Frontier, Record
 from homecrawl.crawl.history import Run
+from homecrawl.crawl.traps import shape_rule
 
 _SHOWN = 5
 
@@ -36,7 +37,10 @@ def failure(admission: Admission, frontier: Frontier, answers: int) -> str:
     """Why a run that was not stopped got nowhere; "" if it got somewhere."""
     problems = host_problems(frontier)
     if problems and not answers:
-        return f"nothing could be reached, and the queue is kept. {_some(problems, '; ')}"
+        return (
+            f"nothing could be reached, and the queue is kept. {_some(problems, '; ')}. "
+            "To give up on a host, take it out of sites.txt or exclude it in filters.txt"
+        )
     if frontier.count(CACHED) or frontier.count(QUEUED) > len(admission.sites):
         return ""
     causes = []
@@ -57,11 +61,8 @@ def failure(admission: Admission, frontier: Frontier, answers: int) -> str:
 
 
 def host_problems(frontier: Frontier) -> list[str]:
-    return [
-        f"{host}: {problem}"
-        for host, problem in frontier.meta.problems.items()
-        if frontier.queued[host]
-    ]
+    waiting = frontier.hosts_with_work() if frontier.meta.problems else ()
+    return [f"{host}: {why}" for host, why in frontier.meta.problems.items() if host in waiting]
 
 
 def left_out_lines(admission: Admission, frontier: Frontier) -> list[str]:
@@ -98,11 +99,11 @@ def after_crawl(admission: Admission, frontier: Frontier, run: Run) -> list[str]
             "Most-linked domains left out. To crawl one, paste into filters.txt:\n  "
             + "\n  ".join(lines)
         )
-    if traps := [prefix.decode() for _, prefix in frontier.store.first("t/p/", _SHOWN)]:
+    if examples := [url.decode() for _, url in frontier.store.first("t/p/", _SHOWN)]:
         lines = [
-            f"exclude prefix {prefix}"
-            for prefix in traps
-            if not admission.filters.allow.match(prefix)
+            f"exclude {shape_rule(url)}"
+            for url in examples
+            if not admission.filters.allow.match(url)
         ]
         heading = (
             "Parked as traps. Paste into filters.txt to confirm, or with `allow` to overrule:\n  "

@@ -97,10 +97,10 @@ def crawl(
     orders = Orders(kind, accept_removals, fetcher, resolver, began)
     with workspace.lock("crawl"), ExitStack() as stack:
         filters.write_starter(workspace.filters)
-        filters.add_follow_rules(workspace.filters, follow)
         sites.save_sites(
             workspace.sites, typed, {"scope": scope, "depth": depth, "hops": hops, "as": as_url}
         )
+        filters.add_follow_rules(workspace.filters, follow)
         if export is not None:
             from homecrawl.api.exporting import page_stream
 

@@ -9,7 +9,7 @@ from homecrawl.corpus.cache import Cache, Entry
 from homecrawl.corpus.catalog import Progress
 from homecrawl.corpus.store import Store, healing
 from homecrawl.crawl import history
-from homecrawl.crawl.frontier import Frontier
+from homecrawl.crawl.frontier import CACHED, SKIPPED, Frontier
 from homecrawl.crawl.history import Run
 from homecrawl.errors import UsageError
 from homecrawl.workspace import PathLike, Workspace
@@ -72,6 +72,8 @@ def _delete(workspace: Workspace, doomed: list[str], keep_verdicts: bool = False
             for record in filter(None, map(frontier.get, doomed)):
                 record.size = 0
                 frontier.save(record)
+                if record.state == CACHED:
+                    frontier.move(record, SKIPPED, "deleted")
             frontier.meta.reach = ["pages were deleted"]  # the next crawl starts from what is left
             frontier.commit(with_meta=True)
 

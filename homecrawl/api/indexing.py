@@ -28,7 +28,10 @@ def build(
     home = Workspace(dir)
     settings = load_settings(home.settings).index
     settings = override(settings, jobs=jobs, max_seconds=max_seconds, offline=offline)
-    crawlers = {found.folder: found for found in map(Workspace, sources)}
+    crawlers = {
+        found.folder: found
+        for found in map(Workspace, [sources] if isinstance(sources, str) else sources)
+    }
     return build_index(
         home, [*crawlers.values()] or [home], home.site(out), settings, progress, say, tuning
     )

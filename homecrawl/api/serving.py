@@ -56,7 +56,7 @@ class _Server(ThreadingHTTPServer):
 
 @contextmanager
 def serving(folder: Path, port: int = 0, by_host: bool = False) -> Iterator[str]:
-    """Serve the folder, or a subfolder for each host name, until the block ends. Gives its address."""
+    """Serve the folder, or a subfolder for each host name, and give the address."""
     handler = _HostsHandler if by_host else _Handler
     try:
         server = _Server(("127.0.0.1", port), partial(handler, directory=str(folder)))

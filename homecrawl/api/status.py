@@ -19,6 +19,7 @@ from homecrawl.errors import HomecrawlError
 from homecrawl.workspace import PathLike, Workspace
 
 T = TypeVar("T")
+_REDIRECTS_FOLLOWED = 4
 _TOP, _BROKEN_SHOWN, _HOLDERS_SHOWN = 5, 50, 5
 
 
@@ -31,7 +32,6 @@ class Weight(Struct):
 
 
 class Trap(Struct):
-    prefix: str
     parked: int
     filter: str
 
@@ -84,9 +84,8 @@ def is_done(dir: PathLike = ".") -> bool:
 
 
 def _is_done(admission: Admission, frontier: Frontier) -> bool:
-    meta = frontier.meta
-    is_current = meta.rules.partition(" ")[2] == upkeep.rules_mark(admission, "").strip()
-    return is_current and meta.finished and not frontier.count(QUEUED)
+    is_judged = upkeep.is_judged(admission, frontier.meta)
+    return is_judged and frontier.meta.finished and not frontier.count(QUEUED)
 
 
 def status(dir: PathLike = ".") -> Status:
@@ -101,7 +100,8 @@ def _status(workspace: Workspace, admission: Admission, frontier: Frontier) -> S
     folders: dict[str, list[int]] = defaultdict(lambda: [0, 0, 0])
     files: list[tuple[int, str]] = []
     traps: Counter[str] = Counter()
-    broken: dict[bytes, BrokenLink] = {}
+    broken: dict[int, BrokenLink] = {}
+    redirects: dict[int, int] = {}
     hollow, hollow_count = list[str](), 0
     for record in frontier.saved_records():
         url, state = record.url, record.state
@@ -119,9 +119,9 @@ def _status(workspace: Workspace, admission: Admission, frontier: Frontier) -> S
         if record.reason == TRAP:
             traps[record.detail] += 1
         elif state == FAILED and record.reason.startswith(("HTTP", "redirect", "bad", "gave")):
-            broken[urls.fingerprint(url)] = BrokenLink(
-                url, advice.describe(record), 0, [record.parent]
-            )
+            broken[urls.number(url)] = BrokenLink(url, advice.describe(record), 0, [record.parent])
+        elif state == REDIRECT:
+            redirects[urls.number(url)] = urls.number(record.detail)
         elif record.hollow and state == CACHED:
             hollow_count += 1
             hollow += [url] if len(hollow) < _TOP else []
@@ -147,11 +147,8 @@ def _status(workspace: Workspace, admission: Admission, frontier: Frontier) -> S
             for size, url in nlargest(_TOP, files)
             if size
         ],
-        [
-            Trap(prefix, count, f"exclude prefix {prefix}")
-            for prefix, count in traps.most_common(4 * _TOP)
-        ],
-        _with_holders(frontier, broken),
+        [Trap(count, f"exclude {rule}") for rule, count in traps.most_common(4 * _TOP)],
+        _with_holders(frontier, broken, redirects),
         advice.host_problems(frontier),
         advice.left_out_lines(admission, frontier),
         hollow_count,
@@ -167,21 +164,24 @@ def _heaviest(weights: dict[str, list[int]]) -> list[Weight]:
     ]
 
 
-def _with_holders(frontier: Frontier, broken: dict[bytes, BrokenLink]) -> list[BrokenLink]:
-    """The most-linked first, each with some of the pages that hold it."""
-    numbers = {memoryview(fingerprint).cast("Q")[0]: link for fingerprint, link in broken.items()}
+def _with_holders(
+    frontier: Frontier, broken: dict[int, BrokenLink], redirects: dict[int, int]
+) -> list[BrokenLink]:
+    """The most-linked first, each with some of the pages that hold it or a redirect to it."""
+    leads_to = {number: number for number in broken}
+    for _ in range(_REDIRECTS_FOLLOWED):
+        leads_to |= {source: leads_to[to] for source, to in redirects.items() if to in leads_to}
     holders: dict[int, list[str]] = defaultdict(list)
-    wanted = set(numbers)
+    wanted = set(leads_to)
     for key, links in frontier.store.scan("l/") if broken else ():
-        for number in wanted.intersection(memoryview(links).cast("Q")):
-            numbers[number].pages += 1
+        for number in {leads_to[link] for link in wanted.intersection(memoryview(links).cast("Q"))}:
+            broken[number].pages += 1
             holders[number] += [key[2:]] if len(holders[number]) < _HOLDERS_SHOWN else []
-    top = nlargest(_BROKEN_SHOWN, numbers, key=lambda number: numbers[number].pages)
+    top = nlargest(_BROKEN_SHOWN, broken, key=lambda number: broken[number].pages)
     for number in top:
-        found = (frontier.by_key(key) for key in holders[number])
-        link = numbers[number]
+        found, link = map(frontier.by_key, holders[number]), broken[number]
         link.linked_from = sorted(r.url for r in found if r) or list(filter(None, link.linked_from))
-    return [numbers[number] for number in top]
+    return [broken[number] for number in top]
 
 
 def _size(folder: PathLike) -> int:

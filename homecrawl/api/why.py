@@ -67,7 +67,8 @@ def _crawl_story(
     depth, spare = (record.depth, record.spare) if record else (1, admission.widest.hops - 1)
     refusal = admission.refuse(url, depth, spare, bool(record and record.sitemap))
     if entry and entry.is_live:
-        story = f"cached{f' on {entry.time}' if entry.time else ''} as cache/{urls.key(url)}.{entry.body}"
+        when = f" on {entry.time}" if entry.time else ""
+        story = f"cached{when} as cache/{urls.key(url)}.{entry.body}"
         story += f", at depth {depth}" if record else ""
         story += f" ({advice.describe(record)})" if record and record.reason else ""
         return story + (f"; missing since {entry.missing}" if entry.missing else "")
@@ -87,7 +88,8 @@ def _crawl_story(
         story = f"queued at depth {depth}" + (f"; the last try gave {waiting}" if waiting else "")
         return story + (f"; it will be skipped: {refusal}" if refusal else "")
     if record.state == SKIPPED and refusal:
-        return f"skipped: {refusal if refusal.detail or not record.detail else advice.describe(record)}"
+        has_more_to_say = record.detail and not refusal.detail  # a link past its page's share
+        return f"skipped: {advice.describe(record) if has_more_to_say else refusal}"
     is_revived = record.state == SKIPPED and record.reason in (
         "excluded",
         "not included",
@@ -100,12 +102,7 @@ def _crawl_story(
 
 
 def _index_story(workspace: Workspace, admission: Admission, url: str, entry: Entry) -> str:
-    verdict, start = None, f"{url}\t"
-    if workspace.verdicts.exists():
-        with workspace.verdicts.open(encoding="utf-8") as lines:
-            verdict = next(
-                (line[len(start) : -1] for line in lines if line.startswith(start)), None
-            )
+    verdict = next((why for listed, why in workspace.read_verdicts() if listed == url), None)
     if verdict:
         return f"left out of the last build: {verdict}"
     refusal = admission.refuse_to_index(url) or entry.problem

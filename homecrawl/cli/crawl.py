@@ -36,7 +36,8 @@ def crawl(options: Namespace) -> int:
         say(f"Next: {command('index')}{where}")
     else:
         say(
-            f"Next: {command('crawl')}{where} to go on, or {command('index')}{where} to search what there is"
+            f"Next: {command('crawl')}{where} to go on, "
+            f"or {command('index')}{where} to search what there is"
         )
     return INTERRUPTED if result.outcome == "interrupted" else 0
 

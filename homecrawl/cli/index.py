@@ -35,9 +35,7 @@ def run_index(options: Namespace, max_seconds: float | None = None) -> BuildResu
             say=say,
         )
     if result.outcome == STOPPED:
-        say(
-            "Stopped at the time budget. The work is saved and the site is as it was: run it again to go on."
-        )
+        say("Stopped at the time budget, with the work saved. Run it again to go on.")
         return result
     pages = f"{result.pages:,} page{'s' * (result.pages != 1)}"
     if result.outcome == UNCHANGED:
@@ -46,7 +44,8 @@ def run_index(options: Namespace, max_seconds: float | None = None) -> BuildResu
         linked = f" and {result.unfetched:,} known only by their links" * bool(result.unfetched)
         took = time.monotonic() - began
         say(
-            f"Indexed {pages}{linked} in {took:,.1f} s: {result.out} ({result.files:,} files, {size(result.bytes)})."
+            f"Indexed {pages}{linked} in {took:,.1f} s: "
+            f"{result.out} ({result.files:,} files, {size(result.bytes)})."
         )
     if result.left_out:
         say(

@@ -30,7 +30,8 @@ def history(options: Namespace) -> int:
         for run in runs:
             counts = "".join(f"{getattr(run, name):>9,}" for name in _COUNTS)
             started = run.started[:16].replace("T", " ")
-            line = f"{run.run:>3}  {started:<18}{run.type:<9}{run.outcome:<12}{run.seconds:>9,.0f}{counts}"
+            line = f"{run.run:>3}  {started:<18}{run.type:<9}{run.outcome:<12}"
+            line += f"{run.seconds:>9,.0f}{counts}"
             show(line + "  (pages deleted)" * run.deleted)
     return 0
 
@@ -48,7 +49,8 @@ def _delete_run(options: Namespace) -> int:
         say("Nothing was deleted. To delete without being asked, add --yes.")
         return 1
     say(
-        f"Deleted {plural(count, 'page')}. A crawl fetches them again unless sites.txt or filters.txt bars them."
+        f"Deleted {plural(count, 'page')}. "
+        "A crawl fetches them again unless sites.txt or filters.txt bars them."
     )
     return 0
 

@@ -11,7 +11,7 @@ from homecrawl.api import why as why_api
 from homecrawl.api.advice import plural
 from homecrawl.cli.terminal import command, show, size
 from homecrawl.extract.fields import as_text
-from homecrawl.extract.page import TERM
+from homecrawl.extract.page import TERM, Page
 
 _BROKEN_SHOWN = 10
 
@@ -70,7 +70,8 @@ def status(options: Namespace) -> int:
         ),
     )
     _section(
-        f"Empty without JavaScript: {plural(found.need_javascript, 'page')}. Try: {command('crawl')} --render",
+        f"Empty without JavaScript: {plural(found.need_javascript, 'page')}. "
+        f"Try: {command('crawl')} --render",
         found.need_javascript_examples,
     )
     return 0
@@ -115,14 +116,13 @@ def inspect(options: Namespace) -> int:
         (f"{name}: {', '.join(map(as_text, values))}" for name, values in page.fields.items()),
     )
     _section("Problems", page.problems)
-    _section(
-        "Text (the index also leaves out what repeats across the site)",
-        (
-            f"{'term' if s.level == TERM else f'l{s.level}'}: {text}{f'  #{s.anchor}' * bool(s.anchor)}"
-            if is_heading
-            else f"    {text}"
-            for s, is_heading, text in page.lines()
-        ),
-    )
+    _section("Text (the index also leaves out what repeats across the site)", _outline(page))
     _section("Links", (f"{link.url}  {link.text}" for link in page.links))
     return 0
+
+
+def _outline(page: Page) -> Iterable[str]:
+    for section, is_heading, text in page.lines():
+        level = "term" if section.level == TERM else f"l{section.level}"
+        anchor = f"  #{section.anchor}" if section.anchor else ""
+        yield f"{level}: {text}{anchor}" if is_heading else f"    {text}"

@@ -11,7 +11,7 @@ from homecrawl.corpus.cache import Cache, Entry
 from homecrawl.corpus.filters import Filters
 from homecrawl.corpus.sites import Site, read_sites
 from homecrawl.extract.kinds import ASSETS
-from homecrawl.settings import Settings, load_settings
+from homecrawl.settings import HostSettings, Settings, load_settings
 from homecrawl.workspace import Workspace
 
 UNLIMITED = 10**9
@@ -155,8 +155,15 @@ class Admission:
         """
         if len(url) > self.settings.limits.url_length:
             return Refusal("URL too long", "see limits.url_length")
-        if sitemap or url in self.starts:
+        if url in self.starts:
             return None
+        if sitemap:  # only a rule against its whole host stops one
+            rule = (
+                None
+                if self.covers_host(url)
+                else self.filters.exclude.match(f"{urls.origin(url)}/")
+            )
+            return Refusal(EXCLUDED, str(rule)) if rule else None
         if refusal := self.refuse_by_rules(url, exempt_from_include=url in self.adopted):
             return refusal
         reach = self.reach(url)
@@ -169,7 +176,7 @@ class Admission:
         if refusal := self.refuse_by_ending(url):
             return refusal
         if (prefix := endless_prefix(url)) and not self.filters.allow.match(url):
-            return Refusal(TRAP, prefix)
+            return Refusal(TRAP, f"prefix {prefix}")
         return None
 
     def refuse_by_rules(self, url: str, exempt_from_include: bool = False) -> Refusal | None:
@@ -193,6 +200,15 @@ class Admission:
             return refusal
         rule = self.filters.hide.match(url)
         return Refusal(HIDDEN, str(rule)) if rule else None
+
+    def host_settings(self, url: str) -> list[HostSettings]:
+        """Those of the URL's host, and of the preview that it is read from."""
+        if not self.settings.hosts:
+            return []
+        servers = [
+            s for s in self.sites if s.preview and not s.is_folder and url.startswith(s.roots[0])
+        ]
+        return list(filter(None, map(self.settings.for_host, [url, *(s.preview for s in servers)])))
 
     def may_list(self, url: str) -> bool:
         """Whether a URL that was never fetched may be a result, by the text of the links to it."""

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from homecrawl import urls
 from homecrawl.corpus.arrays import distinct, mix
-from homecrawl.corpus.selection import NOINDEX, Hashes, Numbers, Selection
+from homecrawl.corpus.selection import Hashes, Numbers, Selection
 from homecrawl.corpus.summary import MENU, NO_VOTE, Summary
 
 _CHUNK_PAGES, _CHUNK_BYTES = 1000, 1_200_000
@@ -33,12 +33,11 @@ class Links(NamedTuple):
 
 
 def link_chunks(selection: Selection) -> Iterator[Links]:
-    """The links of every page that is indexed, or that only asks not to be."""
-    speaks = selection.kept | (selection.verdicts == selection.code(NOINDEX))
+    """The links of every indexed page. Those of any other could give its text away."""
     chunk: list[tuple[int, Summary]] = []
     size = 0
     for page, _, summary in selection.pages():
-        if speaks[page]:
+        if selection.kept[page]:
             chunk.append((page, summary))
             size += len(summary.links)
         if len(chunk) == _CHUNK_PAGES or size > _CHUNK_BYTES:
@@ -105,7 +104,7 @@ class Graph:
         random jump to its targets, and is otherwise left out of the graph.
         """
         jump = self._kept + _MENU_JUMPS * self._in_a_menu
-        rank = jump.copy()
+        rank: NDArray[np.float64] = jump.copy()
         for _ in range(_ITERATIONS):
             share = _DAMPING * rank / np.maximum(self._votes, 1)
             rank = (1 - _DAMPING) * jump
@@ -113,7 +112,7 @@ class Graph:
             while data := self._edges.read(8 * _EDGES_AT_ONCE):
                 target, source = np.frombuffer(data, "<i4").reshape(-1, 2).T
                 rank += np.bincount(target, share[source], len(rank))
-        return rank / (rank[self._kept].mean() if self._kept.any() else 1)
+        return rank / (float(rank[self._kept].mean()) if self._kept.any() else 1)
 
     def __enter__(self) -> Self:
         return self

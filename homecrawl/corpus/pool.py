@@ -7,6 +7,7 @@ subprocesses: they need no fork, and never import the user's `__main__`.
 import os
 import pickle
 import queue
+import sqlite3
 import subprocess
 import sys
 import threading
@@ -16,6 +17,7 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from typing import Any, Self, TypeVar
 
+import msgspec
 import psutil
 
 from homecrawl.errors import HomecrawlError, Refused
@@ -26,6 +28,7 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 PARSER_LIMIT = "parser limit"
+_NOT_THE_PAGES_FAULT = HomecrawlError, OSError, sqlite3.Error, msgspec.DecodeError
 _TICK = 0.02
 _MEMORY_PER_BYTE = 40  # what a tree and its text may take beside the page's own size
 _BOOT = "import sys; sys.path[:] = sys.argv[2:]; import homecrawl.corpus.worker as w; w.serve()"
@@ -165,9 +168,9 @@ class Pool:
                 return False
             finally:
                 worker.page = None
-            if not succeeded:
+            if not succeeded and (not size_of or isinstance(answer, _NOT_THE_PAGES_FAULT)):
                 raise answer
-            results.append(answer)
+            results.append(answer if succeeded else Refused("unreadable", repr(answer)[:200]))
         return True
 
     def map(

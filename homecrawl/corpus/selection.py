@@ -4,7 +4,6 @@ Pages are numbered in the catalogs' order. Everything kept per page is a numpy a
 million pages fit in a small memory.
 """
 
-import zlib
 from array import array
 from collections.abc import Iterator, Sequence
 
@@ -12,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from homecrawl import urls
-from homecrawl.corpus import distance
+from homecrawl.corpus import distance, duplicates
 from homecrawl.corpus.admission import OUT_OF_SCOPE, TOO_DEEP, Admission
 from homecrawl.corpus.catalog import Catalog, summaries
 from homecrawl.corpus.store import Store
@@ -25,13 +24,7 @@ Hashes = NDArray[np.uint64]
 DUPLICATE, NOINDEX, REDIRECT = "duplicate", "noindex", "redirect"
 _LOGIN = "login: it was fetched with a login, and its host lacks publish = true"
 _HOPPED = "outside the scope, unless within its hops"
-_NAMES_HOME, _MAY_RENAME = 1, 2
-_FEW_VARIANTS = 5  # more different texts than this behind one canonical URL is a mistake
 _REDIRECT_ROUNDS = 5  # each doubles the length of chain that is followed
-
-
-def url_hash(url: str) -> int:
-    return int.from_bytes(urls.fingerprint(url), "little")
 
 
 class Selection:
@@ -48,12 +41,19 @@ class Selection:
             with Store(catalog.folder) as store:
                 for summary in summaries(store):
                     verdicts.append(self.code(_verdict(summary, admission)))
-                    columns.extend(_facts(summary, admission))
+                    redirect = urls.number(summary.redirect) if summary.redirect else 0
+                    columns.extend(
+                        (
+                            urls.number(summary.url),
+                            redirect,
+                            *duplicates.likeness(summary, admission),
+                        )
+                    )
             self.starts.append(len(verdicts))
         self.verdicts: Numbers = np.array(verdicts, np.int32)
         table = np.frombuffer(columns, np.uint64).reshape(-1, 7).T
-        self.hashes, redirects, canonicals, texts, titles, paths, plainness = table
-        self.hashes, self.titles = self.hashes.copy(), titles.copy()
+        redirects, likeness = table[1], duplicates.Likeness(*table[2:])
+        self.hashes, self.titles = table[0].copy(), likeness.title.copy()
         self._index_urls()
         self.final: Numbers = np.arange(len(verdicts), dtype=np.int32)  # where each page leads
         self._lead(redirects > 0, self.find(redirects))
@@ -61,8 +61,7 @@ class Selection:
             self._apply_distances(source)
         self._index_urls()
         self._lead(redirects > 0, self.find(redirects))
-        self.renamed = np.zeros(len(verdicts), bool)  # shown at a canonical URL that is not cached
-        self._fold_duplicates(canonicals, texts, paths, plainness)
+        self._renamed = self._fold_duplicates(likeness)
         self.kept = self.verdicts == 0
 
     def code(self, reason: str) -> int:
@@ -112,7 +111,7 @@ class Selection:
         everyone = self._order, self._sorted
         self._order = (first + np.argsort(self.hashes[first:end])).astype(np.int32)
         self._sorted = self.hashes[self._order]  # links lead to this crawler's own copies
-        roots = self.resolve(np.array([url_hash(url) for url in admission.starts], np.uint64))
+        roots = self.resolve(np.array([urls.number(url) for url in admission.starts], np.uint64))
         pages = (
             (s, self.resolve(np.frombuffer(s.targets, "<u8"))) for _, _, s in self.pages(source)
         )
@@ -123,35 +122,19 @@ class Selection:
         verdicts[verdicts == self.code(_HOPPED)] = 0
         verdicts[(verdicts == 0) & too_deep] = self.code(TOO_DEEP)
 
-    def _fold_duplicates(
-        self, canonicals: Hashes, texts: Hashes, paths: Hashes, plainness: Hashes
-    ) -> None:
-        everyone = np.arange(len(texts), dtype=np.int32)
+    def _fold_duplicates(self, pages: duplicates.Likeness) -> NDArray[np.bool_]:
         self._fold(self.verdicts == 0, self.find(self.hashes))  # one URL in two crawlers
-        claims = (self.verdicts == 0) & (canonicals > 0) & (canonicals != self.hashes)
-        named = self.resolve(canonicals)
-        # Sites that name the home page, or one page, as canonical for all are not believed.
-        distinct = np.unique(np.stack([canonicals[claims], texts[claims]]), axis=1)[0]
-        variants = np.searchsorted(distinct, canonicals, "right") - np.searchsorted(
-            distinct, canonicals
-        )
-        is_few = (variants <= _FEW_VARIANTS) & (plainness & _NAMES_HOME == 0)
-        alike = (texts[named] == texts) | (
-            (self.titles[named] == self.titles) & (paths[named] == paths)
-        )
-        mutual = (canonicals[named] > 0) & (named[named] != named)
-        self._fold(
-            claims & (named >= 0) & (self.verdicts[named] == 0) & (is_few | alike) & ~mutual, named
-        )
-        self.renamed = claims & (named < 0) & is_few & (plainness & _MAY_RENAME > 0)
-        preference = (plainness >> 2) + ((canonicals != self.hashes) & ~self.renamed) * 2**32
-        for alike_in in (np.where(self.renamed, canonicals, self.hashes), texts):
-            live = everyone[self.verdicts == 0]
-            live = live[np.lexsort((self.hashes[live], preference[live], alike_in[live]))]
-            is_first = np.r_[True, alike_in[live][1:] != alike_in[live][:-1]][: len(live)]
-            best = everyone.copy()
-            best[live] = live[is_first][np.cumsum(is_first) - 1]
+        named = self.resolve(pages.canonical)
+        copies, renamed = duplicates.believed_claims(pages, self.hashes, self.verdicts == 0, named)
+        self._fold(copies, named)
+        for best in duplicates.originals(pages, self.hashes, self.verdicts == 0, renamed):
             self._fold(self.verdicts == 0, best)
+        return renamed
+
+    def shown_url(self, page: int, source: int, summary: Summary) -> str:
+        """Its own, or a canonical URL that is not cached."""
+        admission = self.catalogs[source].admission
+        return duplicates.canonical_url(summary, admission) if self._renamed[page] else summary.url
 
     def _fold(self, which: NDArray[np.bool_], into: Numbers) -> None:
         which = which & (into != np.arange(len(into)))
@@ -171,29 +154,8 @@ def _verdict(summary: Summary, admission: Admission) -> str:
     is_outside = admission.reach(url) is None
     if is_outside and not admission.widest.hops:
         return OUT_OF_SCOPE
-    if summary.login and not ((host := admission.settings.for_host(url)) and host.publish):
+    if summary.login and not any(host.publish for host in admission.host_settings(url)):
         return _LOGIN
     if summary.noindex:
         return NOINDEX
     return _HOPPED if is_outside else ""
-
-
-def _facts(summary: Summary, admission: Admission) -> tuple[int, ...]:
-    url = summary.url
-    canonical, flags = summary.canonical or url, 0
-    if admission.rewrite.dropped and not summary.canonical:
-        canonical = admission.rewrite(url)
-    if canonical != url:
-        flags |= _NAMES_HOME * (urls.path(canonical) == "/" != urls.path(url))
-        is_welcome = admission.reach(canonical) and not admission.refuse_to_index(canonical)
-        flags |= _MAY_RENAME * bool(is_welcome and urls.origin(canonical) == urls.origin(url))
-    claimed = url_hash(canonical) if summary.canonical or canonical != url else 0
-    return (
-        url_hash(url),
-        url_hash(summary.redirect) if summary.redirect else 0,
-        claimed,
-        summary.text_hash,
-        zlib.crc32(summary.title.encode()),
-        zlib.crc32(urls.bare(url).partition("?")[0].encode()),
-        (len(url) + 2 * url.startswith("http:")) << 2 | flags,  # the plainest URL stands for all
-    )

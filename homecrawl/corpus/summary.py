@@ -13,6 +13,7 @@ from homecrawl import urls
 from homecrawl.extract.page import Page, Section, Value
 
 EDGE_LINES = 400  # templates are looked for this far from each end of a page
+_SHORT_PAGE = 5000
 FRAGMENT, MENU, NO_VOTE, NO_TEXT = 1, 2, 4, 8
 
 
@@ -30,6 +31,7 @@ class Summary(msgspec.Struct, array_like=True):
     heading: str = ""
     canonical: str = ""
     text_hash: int = 0
+    body_hash: int = 0  # of its one long block if it has one, and else of all but the title
     text_size: int = 0
     edges: bytes = b""  # line_hash of the lines near either end, as uint32
     targets: bytes = b""  # the fingerprints of the distinct link targets
@@ -43,9 +45,11 @@ class Summary(msgspec.Struct, array_like=True):
         self.title, self.heading, self.canonical = page.title, page.heading, page.canonical
         self.noindex, self.redirect = page.noindex, self.redirect or page.redirect
         self.fields, self.warnings = page.fields, page.problems
-        text = f"{page.title}\n{page.text}".encode()
-        self.text_size = len(text)
-        self.text_hash = int.from_bytes(hashlib.sha1(text, usedforsecurity=False).digest()[:8])
+        text = f"{page.description}\n{page.text}".encode()
+        self.text_size, self.text_hash = len(text), _hash(f"{page.title}\n".encode() + text)
+        longest = max(text.split(b"\n"), key=len) if len(text) < _SHORT_PAGE else b""
+        is_most = 2 * len(longest) > len(text)
+        self.body_hash = _hash(longest if is_most else text) if len(text) > 1 else self.text_hash
         self.edges = array("I", sorted(_edge_hashes(page.sections, text.count(b"\n")))).tobytes()
         links = [] if page.nofollow else page.links
         numbers: dict[str, int] = {}
@@ -57,6 +61,10 @@ class Summary(msgspec.Struct, array_like=True):
         self.labels = "".join([f"{link.text}\n" for link in links]).encode()
         self.targets = b"".join(map(urls.fingerprint, numbers))
         self.target_urls = "".join([f"{url}\n" for url in numbers]).encode()
+
+
+def _hash(data: bytes) -> int:
+    return int.from_bytes(hashlib.sha1(data, usedforsecurity=False).digest()[:8])
 
 
 @lru_cache(maxsize=20_000)

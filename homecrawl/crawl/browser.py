@@ -15,6 +15,7 @@ from typing import TYPE_CHECKING
 from homecrawl import urls
 from homecrawl.crawl.messages import Response
 from homecrawl.errors import HomecrawlError, Refused, UsageError, missing_extra
+from homecrawl.extract.tree import decode
 from homecrawl.settings import MB, Settings
 
 if TYPE_CHECKING:
@@ -49,7 +50,18 @@ _WANTED = ("script", "xhr", "fetch")
 _PASSED_ON = ("content-type", "access-control-allow-origin", "access-control-allow-credentials")
 _MOST_RESOURCES, _SCRIPT_CACHE_BYTES = 100, 20 * MB
 _QUIET_SECONDS, _LONGEST_SETTLING = 0.5, 5
-_HTML = "() => '<!doctype html>' + document.documentElement.outerHTML"
+# A copy in an inert document, with what is in open shadow roots as ordinary children.
+_HTML = """() => {
+    const inert = document.implementation.createHTMLDocument();
+    const copy = (node) => {
+        const made = inert.importNode(node);
+        const children = [...(node.shadowRoot?.childNodes ?? []), ...node.childNodes];
+        for (const child of children) made.append(copy(child));
+        return made;
+    };
+    return "<!doctype html>" + copy(document.documentElement).outerHTML;
+}"""
+_UTF_8 = "text/html; charset=utf-8"
 
 
 def find_chromium(setting: str = "") -> str | None:
@@ -73,7 +85,7 @@ class Renderer:
         self._stack = ExitStack()
         self._browser: Browser | None = None
         self._scripts: dict[str, Response] = {}
-        self.was_used = False
+        self.was_used = self.is_stopping = False
 
     def _open(self) -> "Browser":
         from playwright.sync_api import Error, sync_playwright
@@ -136,7 +148,11 @@ class _Rendering:
         request, began = route.request, time.monotonic()
         url, response = urls.join(request.url), None
         if request.is_navigation_request() and not self._is_loaded:
-            self._is_loaded, response = True, self._response
+            source = decode(self._url, self._response.header("content-type"), self._response.body)
+            self._is_loaded, response = (
+                True,
+                Response(200, {"content-type": _UTF_8}, source.encode()),
+            )
         elif request.is_navigation_request():
             with suppress(Exception):  # a pop-up has no frame yet
                 if url and url != self._url and request.frame == self._page.main_frame:
@@ -155,29 +171,30 @@ class _Rendering:
 
     def result(self, settings: Settings) -> Response:
         """Wait until neither the page nor its requests have changed for a moment."""
+        from playwright.sync_api import Error
+
         seconds, began = settings.limits.request_seconds, time.monotonic()
         self._page.goto(self._url, wait_until="commit", timeout=seconds * 1000)
         html = ""
         while not self._moved_to:
             self._page.wait_for_timeout(100)
-            waited = self._waited
-            try:
-                now = self._page.wait_for_function(
-                    _HTML, timeout=seconds * 1000, polling=50
-                ).json_value()
-            except Exception:
-                if self._waited == waited:  # the page's own scripts are stuck
+            try:  # in short waits, so that stopping the crawl need not wait for a stuck script
+                now = self._page.wait_for_function(_HTML, timeout=1000, polling=50).json_value()
+            except Error:
+                if self._renderer.is_stopping or time.monotonic() - began - self._waited > seconds:
                     raise
                 continue
             if now != html:
                 html, self._last_activity = now, time.monotonic()
             is_quiet = time.monotonic() - self._last_activity > _QUIET_SECONDS
-            if is_quiet or time.monotonic() - began - self._waited > min(
-                seconds, _LONGEST_SETTLING
+            if (
+                is_quiet
+                or self._renderer.is_stopping
+                or time.monotonic() - began - self._waited > min(seconds, _LONGEST_SETTLING)
             ):
                 break
         if self._moved_to:
             return Response(302, {"location": self._moved_to})
-        headers = {"content-type": "text/html; charset=utf-8"}
+        headers = {"content-type": _UTF_8}
         headers["x-robots-tag"] = self._response.header("x-robots-tag")
         return Response(200, headers, html.encode(errors="replace"))

@@ -1,5 +1,6 @@
 """Which URLs go into the frontier: start URLs, links, redirects and sitemaps, under the rules."""
 
+import re
 from collections import Counter
 from collections.abc import Callable
 
@@ -24,6 +25,7 @@ from homecrawl.crawl.scan import Scan
 LinkPolicy = Callable[[str, str], bool]  # (url, the page that links to it) -> follow it?
 
 LINK_POLICY, DROPPED = "link policy", "parameter dropped"
+_LIKE_A_SITEMAP = re.compile(r"sitemap|feed|\.(?:xml|rss|atom|gz)\b", re.IGNORECASE)
 _CROWDED_OUT = -2  # the `spare` of an outside link past a page's share
 _HOSTS_REMEMBERED = 300
 
@@ -37,7 +39,11 @@ class Discovery:
     def refuse(self, record: Record) -> Refusal | None:
         """Admission, and what only a crawl can know."""
         url, admission = record.url, self.admission
-        if refusal := admission.refuse(url, record.depth, record.spare, record.sitemap):
+        if record.redirects > admission.settings.limits.redirects:
+            return Refusal("too many redirects", "see limits.redirects")
+        # A sitemap's redirect is as free as the sitemap only if it looks like one too.
+        is_sitemap = record.sitemap and (not record.redirects or bool(_LIKE_A_SITEMAP.search(url)))
+        if refusal := admission.refuse(url, record.depth, record.spare, is_sitemap):
             if refusal.reason == OUT_OF_SCOPE and record.spare == _CROWDED_OUT:
                 return Refusal("too many outside links", "see limits.outside_links_per_page")
             return refusal
@@ -48,7 +54,7 @@ class Discovery:
             return Refusal(DROPPED, f"it is crawled as {rewritten}")
         is_trapped = record.chained and not record.stamp and self.traps.is_parked(url)
         if is_trapped and not admission.filters.allow.match(url):
-            return Refusal(TRAP, traps.shape_prefix(url))
+            return Refusal(TRAP, traps.shape_rule(url))
         if self._policy and not self._policy(url, record.parent):
             return Refusal(LINK_POLICY)
         return None
@@ -69,11 +75,14 @@ class Discovery:
         parent: str,
         sitemap: bool = False,
         chained: bool = False,
+        redirects: int = 0,
     ) -> Record:
         """Take in a way to reach a URL. A better way than any known has it looked at again."""
         record = self.frontier.get(url)
         if record is None:
-            record = Record(url, depth, spare, parent, sitemap=sitemap, chained=chained)
+            record = Record(
+                url, depth, spare, parent, sitemap=sitemap, chained=chained, redirects=redirects
+            )
             record.outside = self.admission.reach(url) is None
             if (refresh := self.frontier.meta.refresh) and (
                 entry := self.admission.cache.entry(url)
@@ -160,10 +169,15 @@ class Discovery:
         """A redirect costs no depth and no hop, unless it leaves the scope."""
         leaves = not record.outside and self.admission.reach(target) is None
         spare = self._spare(record) - leaves
-        is_new = self.frontier.get(target) is None
-        found = self.offer(target, record.depth, spare, record.url, record.sitemap, record.chained)
-        if is_new:
-            found.redirects = record.redirects + 1
+        self.offer(
+            target,
+            record.depth,
+            spare,
+            record.url,
+            record.sitemap,
+            record.chained,
+            record.redirects + 1,
+        )
 
     def redirected(self, record: Record, entry: Entry, raw_location: str) -> None:
         frontier, limit = self.frontier, self.admission.settings.limits.redirects
@@ -177,8 +191,6 @@ class Discovery:
                 member.looped = member.stale = True
                 frontier.enqueue(member)
             return None
-        if record.redirects >= limit:
-            return frontier.move(record, FAILED, "too many redirects", "see limits.redirects")
         frontier.move(record, REDIRECT, detail=entry.location)
         return self.follow_redirect(record, entry.location)
 

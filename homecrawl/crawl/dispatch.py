@@ -49,8 +49,8 @@ class Dispatcher:
         self.admission, self._settings, self._previews = admission, admission.settings, previews
         self._frontier, self._threads, self._clock = frontier, threads, clock
         meta = frontier.meta
-        last_request = clock() if meta.running else meta.ended
-        self.hosts: Hosts[Errand] = Hosts(frontier.store, clock, self._delay_for, last_request)
+        meta.last_request = clock() if meta.running else meta.last_request  # after a kill, unknown
+        self.hosts: Hosts[Errand] = Hosts(frontier.store, clock, self._delay_for, meta.last_request)
         self.robots = Robots(frontier.store, clock)
         self.on_rules: Callable[[Rules], None] = lambda _: None
         self.barred: dict[str, Refused] = {}  # origins that the guard refuses
@@ -84,7 +84,7 @@ class Dispatcher:
     ) -> None:
         """`digest` gets the answer in the fetch thread, and `then` its result in the loop."""
         self.hosts.started(host)
-        finish = partial(self._finish, host, then)
+        finish = partial(self._finish, host, request.url, then)
         self._threads.submit(partial(self._fetch, request, digest), finish)
 
     def _fetch(
@@ -103,6 +103,7 @@ class Dispatcher:
     def _finish(
         self,
         host: Host[Errand],
+        url: str,
         then: Callable[[Any], None],
         done: tuple[Answer, float, Any],
     ) -> None:
@@ -112,12 +113,17 @@ class Dispatcher:
             asked_for = hosts.retry_after(answer.header("retry-after"), self._clock())
             trouble = hosts.HOST_BUSY if asked_for else trouble
         self.hosts.finished(host, took, trouble, asked_for)
-        self.answers += not trouble
+        self._frontier.meta.last_request = self._clock()
+        self.answers += not trouble and not url.endswith("/robots.txt")
         self._note(host, answer, host.trouble >= hosts.HOST_DOWN)
         then(result)
         if trouble == hosts.HOST_BUSY:
             self._frontier.commit(with_meta=True)  # a restart must know to wait
         self.hosts.schedule(host)
+
+    def note_requests_in_flight(self) -> None:
+        if self._threads.busy:
+            self._frontier.meta.last_request = self._clock()
 
     def _note(self, host: Host[Errand], answer: Answer, is_problem: bool) -> None:
         problems = self._frontier.meta.problems

@@ -75,7 +75,7 @@ class HttpFetcher:
         prepared.headers.update(
             {**request.headers, **self._origin_headers.get(urls.origin(url), {})}
         )
-        jar = self._jars.get(urls.domain(urls.hostname(url))) if self._jars else None
+        jar = self._jars.get(self._jar_name(url)) if self._jars else None
         if jar is not None and (cookies := get_cookie_header(jar, prepared)):
             prepared.headers["Cookie"] = cookies
         answer = self._adapter.send(
@@ -87,7 +87,7 @@ class HttpFetcher:
         )
         try:
             if answer.cookies:
-                jar = self._jars.setdefault(urls.domain(urls.hostname(url)), RequestsCookieJar())
+                jar = self._jars.setdefault(self._jar_name(url), RequestsCookieJar())
                 extract_cookies_to_jar(jar, prepared, answer.raw)
             headers = {name.lower(): value for name, value in answer.headers.items()}
             if "x-robots-tag" in headers:  # each may name its own robot
@@ -95,6 +95,11 @@ class HttpFetcher:
             return Response(answer.status_code, headers, _body(answer.raw, headers, request))
         finally:
             answer.close()  # a connection that was read to its end is already back in the pool
+
+    def _jar_name(self, url: str) -> str:
+        """One for each site. A session that a login opened stays with that login's host."""
+        is_login = logins.is_login(self._settings.for_host(url))
+        return urls.origin(url) if is_login else urls.domain(urls.hostname(url))
 
     def close(self) -> None:
         self._watchdog.close()

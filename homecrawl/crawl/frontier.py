@@ -52,22 +52,24 @@ class Refresh(Struct):
     started: float
     full: bool
     queued_to: str = ""  # the last record that has been put back in the queue; "~" for all
-    checked: dict[str, int] = field(default_factory=dict)  # live pages asked for, by host
 
 
 class Meta(Struct):
     sequence: int = 0
     counts: dict[str, int] = field(default_factory=dict)
     reach: list[str] = field(default_factory=list)  # what the depths and hops were worked out under
-    rules: str = ""  # the rules that every record has been judged by
+    rules: str = ""  # the marks of the rules and settings that every record has been judged by
+    settings: str = ""
+    renders: bool = False
     ask_again: bool = False  # some URLs were skipped for a reason that may not last
     checked: bool = False  # against the cache folder, since the records were last cleared
     refresh: Refresh | None = None
+    asked_again: dict[str, int] = field(default_factory=dict)  # live pages in a refresh, by host
     left_out: dict[str, int] = field(default_factory=dict)  # links to outside hosts
     problems: dict[str, str] = field(default_factory=dict)  # by host
     running: bool = False  # still set after a kill
     finished: bool = False  # the last run ended for lack of work
-    ended: float = 0
+    last_request: float = 0
 
 
 _encode = msgspec.msgpack.encode
@@ -134,6 +136,10 @@ class Frontier:
         for _, url in self.store.scan("d/"):
             if record := self.get(url.decode()):
                 self.enqueue(record, LAST, record.reason)
+
+    def hosts_with_work(self) -> set[str]:
+        deferred = {urls.host(url.decode()) for _, url in self.store.scan("d/")}
+        return deferred | {host for host, count in self.queued.items() if count}
 
     def _count(self, record: Record, change: int) -> None:
         if record.slot[0] == "q":
@@ -214,8 +220,7 @@ class Frontier:
                 self.store.commit()
         self.queued.clear()
         self.recent.clear()
-        self.meta = Meta(
-            refresh=self.meta.refresh, running=self.meta.running, ended=self.meta.ended
-        )
+        kept = ("refresh", "asked_again", "running", "last_request")
+        self.meta = Meta(**{name: getattr(self.meta, name) for name in kept})
         if self.meta.refresh:
             self.meta.refresh.queued_to = "~"  # `stale` is set as the URLs are met again

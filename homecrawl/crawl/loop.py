@@ -58,11 +58,10 @@ class Loop:
         frontier: Frontier,
         fetcher: Fetcher,
         run: Run,
-        settings_mark: str,
         hooks: Hooks,
     ) -> None:
         self._workspace, self._frontier, self._run, self._hooks = workspace, frontier, run, hooks
-        self._settings, self._settings_mark = admission.settings, settings_mark
+        self._settings = admission.settings
         self._events: Events = queue.SimpleQueue()
         self._cores = all_cores()
         self._threads = Threads(self._events, self._settings.crawl.workers, one_core(self._cores))
@@ -72,7 +71,9 @@ class Loop:
         self.discovery = Discovery(frontier, admission, hooks.link_policy)
         self.dispatcher = Dispatcher(frontier, admission, previews, self._threads, clock)
         self.dispatcher.on_rules = self.discovery.offer_sitemaps
-        self._visitor = Visitor(admission, self.held, previews, clock, run.id, settings_mark)
+        self._visitor = Visitor(
+            admission, self.held, clock, run.id, upkeep.settings_mark(admission)
+        )
         self._pages = Pages(
             self.discovery,
             self.dispatcher,
@@ -111,10 +112,13 @@ class Loop:
         if meta.refresh:
             self.dispatcher.robots.not_before = meta.refresh.started
             self._passes.append(upkeep.queue_for_refresh(self.discovery))
-        is_judged = meta.rules == upkeep.rules_mark(admission, self._settings_mark)
+        is_judged = (
+            upkeep.is_judged(admission, meta) and meta.renders >= self._settings.crawl.render
+        )
         if not is_judged or meta.ask_again or self._hooks.link_policy:
             meta.ask_again = self._hooks.link_policy is not None
             self._use_rules(admission)
+        meta.renders &= self._settings.crawl.render  # pages fetched now will not be rendered
         frontier.resume_deferred()
         self.discovery.offer_starts()
         frontier.woken.update(host for host, count in frontier.queued.items() if count)
@@ -142,7 +146,9 @@ class Loop:
                         return DONE
                     is_checked = True
                     self._passes.append(
-                        upkeep.check_against_cache(self.discovery, self._hooks.clock())
+                        upkeep.check_against_cache(
+                            self.discovery, self._workspace, self._hooks.clock()
+                        )
                     )
                     continue
             wait = min(next_tick, deadline) - time.monotonic()
@@ -250,7 +256,8 @@ class Loop:
         least = self._settings.limits.free_disk_mb
         if shutil.disk_usage(self._workspace.cache).free < least * MB:
             raise HomecrawlError(
-                f"under {least:,} MB of disk is free (limits.free_disk_mb): make room and crawl again"
+                f"under {least:,} MB of disk is free (limits.free_disk_mb): "
+                "make room and crawl again"
             )
 
     def _reload_filters(self) -> None:
@@ -271,9 +278,7 @@ class Loop:
         self._scanner.reading = Reading.under(admission)
         meta = self._frontier.meta
         meta.reach = sorted({*meta.reach, *upkeep.reach_marks(admission)})
-        self._rule_pass = upkeep.apply_rules(
-            self.discovery, self.dispatcher.robots, self._settings_mark
-        )
+        self._rule_pass = upkeep.apply_rules(self.discovery, self.dispatcher.robots)
 
     def _start_known(self, entry: Entry) -> None:
         """A start URL's first answer can move the scope: it redirects, or it is a sitemap."""

@@ -1,5 +1,6 @@
 """A queued page's way from the frontier, through the network or the cache, to its links."""
 
+import zlib
 from collections import Counter
 from collections.abc import Callable
 from concurrent.futures import Future
@@ -47,7 +48,6 @@ class Pages:
         self._renderer = Renderer(self._settings, self._resource_for_browser)
         self._browser_thread = Threads(events, 1, all_cores())
         self._resource: Future[Answer] | None = None
-        self._is_closed = False
         self.in_flight = 0  # asked for, and not yet stored
         self.on_page: Callable[[Page], None] | None = None
         self.on_start_known: Callable[[Entry], None] = lambda _: None
@@ -58,7 +58,7 @@ class Pages:
 
     def start(self, host: Host[Errand], record: Record, may_request: bool) -> bool:
         """Do the next thing for a queued URL. False if that has to wait."""
-        url, admission = record.url, self._discovery.admission
+        url = record.url
         if refusal := self._discovery.refuse(record):
             self._frontier.move(record, SKIPPED, *refusal)
             return True
@@ -81,13 +81,16 @@ class Pages:
         if old and old.has_body and not self._cache.is_whole(old):
             old = None
         is_full = bool(self._frontier.meta.refresh and self._frontier.meta.refresh.full)
-        maybe_sitemap = record.sitemap or url in admission.starts or url in admission.adopted
+        maybe_sitemap = record.sitemap or self._is_start(url)
         job = Visit(url, record.ask or url, old, maybe_sitemap, not is_full, render)
         self._frontier.take(record)
         self.in_flight += 1
         request, then = self._visitor.request(job), partial(self._answered, record, job)
         self._dispatcher.send(host, request, partial(self._digest, job), then)
         return True
+
+    def _is_start(self, url: str) -> bool:
+        return url in self._discovery.admission.starts or url in self._discovery.admission.adopted
 
     def _digest(self, job: Visit, answer: Answer) -> Stored | Answer:
         """In the fetch thread, so that the page is safe on disk before its host is asked again."""
@@ -123,19 +126,28 @@ class Pages:
 
     def _checked(self, url: str) -> None:
         refresh.forget(self._frontier, url)
-        if under_way := self._frontier.meta.refresh:
-            under_way.checked[urls.host(url)] = under_way.checked.get(urls.host(url), 0) + 1
+        checked, host = self._frontier.meta.asked_again, urls.host(url)
+        checked[host] = checked.get(host, 0) + 1
 
     def _use(self, record: Record, stored: Stored) -> None:
         """Go on from what the cache now holds."""
-        entry, admission = stored.entry, self._discovery.admission
+        entry = stored.entry
         is_held = stored.folder != self._cache.folder
         record.stamp, record.size = self._cache.stamp(urls.key(record.url))
         record.rendered = entry.rendered or entry.body != kinds.HTML
-        if record.url in admission.starts or record.url in admission.adopted:
+        if self._is_start(record.url):
             self.on_start_known(entry)
         if is_held and not entry.is_live:
-            refresh.hold(self._frontier, record.url, vanished=True)
+            gist = zlib.crc32(entry.location.partition("?")[0].encode())  # 0 without one
+            refresh.hold(
+                self._frontier,
+                record.url,
+                True,
+                gist,
+                zlib.crc32(record.url.encode()),
+                entry.location,
+            )
+        record.sitemap |= entry.body == kinds.SITEMAP
         if entry.location:
             self._discovery.redirected(record, entry, stored.raw_location)
         elif entry.problem:
@@ -164,7 +176,7 @@ class Pages:
             refresh.hold(frontier, record.url, vanished, scan.gist, scan.old_gist)
         elif record.chained and stored.outcome != visit.UNCHANGED:
             self._discovery.traps.observe(record.url, scan.gist)
-        if scan.redirect and stored.outcome == visit.ADDED and not record.depth:
+        if scan.redirect and stored.outcome == visit.ADDED and self._is_start(record.url):
             self._adopt_meta_refresh(record, entry, scan.redirect)
         record.hollow = scan.hollow and not entry.rendered
         frontier.move(record, state)
@@ -214,17 +226,17 @@ class Pages:
     def _resource_for_browser(self, url: str) -> Response | None:
         """In the browser's thread: have the loop fetch it, and wait."""
         self._resource = future = Future[Answer]()
-        if self._is_closed:
+        if self._renderer.is_stopping:
             return None
         self._events.put(partial(self._dispatcher.fetch_resource, url, future.set_result))
         answer = future.result()
         return answer if isinstance(answer, Response) else None
 
     def close(self) -> None:
-        self._is_closed = True
+        self._renderer.is_stopping = True
         self._visitor.close()
         if self._resource and not self._resource.done():
             self._resource.set_result(FetchError())
-        if self._renderer.was_used:
+        if self._renderer.was_used or self.rendering:
             self._browser_thread.submit(self._renderer.close, lambda _: None)
-        self._browser_thread.close(wait=2)
+        self._browser_thread.close(wait=10)

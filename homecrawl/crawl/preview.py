@@ -11,6 +11,7 @@ from homecrawl.corpus.sites import Site
 from homecrawl.crawl.messages import UNREACHABLE, Fetcher, FetchError, Request, Response
 from homecrawl.errors import Refused
 from homecrawl.extract.kinds import SNIFF_BYTES
+from homecrawl.site_format import MANIFEST
 
 
 class Previews:
@@ -81,6 +82,12 @@ def _read_file(file: Path, request: Request) -> Response:
 
 def _listing(root: Path) -> Response:
     """A start page for a folder that has none."""
-    names = sorted(quote(page.relative_to(root).as_posix()) for page in root.rglob("*.htm*"))
+    pages = (page for page in root.rglob("*.htm*") if not _is_ours(page))
+    names = sorted(quote(page.relative_to(root).as_posix()) for page in pages)
     links = "".join(f'<a href="./{html.escape(name)}"></a>' for name in names)
     return Response(200, {"content-type": "text/html", "x-robots-tag": "noindex"}, links.encode())
+
+
+def _is_ours(page: Path) -> bool:
+    """A cached page or the search page, in a folder that is also the workspace."""
+    return page.with_suffix(".url").exists() or page.with_name(MANIFEST).exists()

@@ -16,7 +16,7 @@ from homecrawl.crawl.frontier import CACHED, Frontier
 from homecrawl.crawl.history import Run
 
 _MANY_PAGES = 20
-_SAME_PAGE_TOO_OFTEN = 10
+_SAME_PAGE_TOO_OFTEN, _NEARLY_ALL = 10, 0.9
 
 
 class _Held(msgspec.Struct, array_like=True):
@@ -24,6 +24,7 @@ class _Held(msgspec.Struct, array_like=True):
     vanished: bool
     gist: int
     old_gist: int
+    location: str
 
 
 def holding_place(state: Path) -> Cache:
@@ -32,14 +33,40 @@ def holding_place(state: Path) -> Cache:
     return held
 
 
-def hold(frontier: Frontier, url: str, vanished: bool, gist: int = 0, old_gist: int = 0) -> None:
-    frontier.store.save(f"g/{urls.key(url)}", _Held(url, vanished, gist, old_gist))
+def hold(
+    frontier: Frontier,
+    url: str,
+    vanished: bool,
+    gist: int = 0,
+    old_gist: int = 0,
+    location: str = "",
+) -> None:
+    frontier.store.save(f"g/{urls.key(url)}", _Held(url, vanished, gist, old_gist, location))
 
 
 def forget(frontier: Frontier, url: str) -> None:
     """The page answered as before after all."""
     if frontier.store.get(row := f"g/{urls.key(url)}"):
         frontier.store.put(row, None)
+
+
+def _newly_alike(items: list[_Held], checked: int) -> dict[int, bool]:
+    """Texts and redirects that have taken the place of many different pages, as a maintenance
+    or parking notice does; and whether of most of the host."""
+    by_gist: dict[int, list[_Held]] = defaultdict(list)
+    for item in items:
+        by_gist[item.gist].append(item)
+    alike = {}
+    for gist, group in by_gist.items():
+        count = len(group)
+        if group[0].vanished:  # many retired pages may well lead to one, but not nearly all
+            targets = {item.location for item in group} - {""}  # perhaps among those checked
+            is_most = is_common = count >= _NEARLY_ALL * (checked - len(targets))
+        else:
+            is_most, is_common = count * 2 > checked, count >= _SAME_PAGE_TOO_OFTEN
+        if gist and (is_most or is_common) and len({item.old_gist for item in group}) > 1:
+            alike[gist] = is_most
+    return alike
 
 
 class Settlement:
@@ -56,37 +83,40 @@ class Settlement:
         self._accept, self._say = accept_removals, say
         self._today = run.started[:10]
 
-    def settle(self, is_complete: bool) -> None:
-        """Apply what is safe. Removals wait for the end of the refresh."""
-        self._frontier.commit()
+    def settle(self, has_ended: bool) -> None:
+        """Apply what is safe. Removals wait until the refresh has been through their host."""
+        frontier = self._frontier
+        frontier.commit()
         by_host: dict[str, list[tuple[str, _Held]]] = defaultdict(list)
-        for row, data in self._frontier.store.scan("g/"):
+        for row, data in frontier.store.scan("g/"):
             item = msgspec.msgpack.decode(data, type=_Held)
             by_host[urls.host(item.url)].append((row, item))
         for host, items in by_host.items():
-            self._settle_host(host, items, is_complete)
-        self._frontier.commit()
-        waiting = {row[-32:] for row, _ in self._frontier.store.scan("g/")}
+            self._settle_host(host, items, is_complete=has_ended and not frontier.queued[host])
+        if has_ended:
+            asked = frontier.meta.asked_again
+            frontier.meta.asked_again = {
+                host: n for host, n in asked.items() if frontier.queued[host]
+            }
+        frontier.commit()
+        waiting = {row[-32:] for row, _ in frontier.store.scan("g/")}
         for key in set(self._held.keys()) - waiting:
             self._held.delete(key)
 
     def _settle_host(self, host: str, items: list[tuple[str, _Held]], is_complete: bool) -> None:
-        refresh = self._frontier.meta.refresh
-        checked = max(refresh.checked.get(host, 0) if refresh else 0, len(items))
-        copies = Counter(item.gist for _, item in items if not item.vanished)
+        checked = max(self._frontier.meta.asked_again.get(host, 0), len(items))
         vanished = sum(item.vanished for _, item in items)
         is_mass = vanished > _MANY_PAGES and vanished * 2 > checked
-        alike = self._newly_alike(items, copies, checked)
+        alike = _newly_alike([item for _, item in items], checked)
         stay: Counter[str] = Counter()
         for row, item in items:
-            is_alike = not item.vanished and item.gist in alike
-            if not is_complete and (item.vanished or is_alike or (refresh and checked < 2)):
+            if not is_complete and (item.vanished or item.gist in alike or checked < 2):
                 continue
             old = self._cache.entry(item.url)
             is_confirmed = old and old.missing and old.missing < self._today
             if self._accept or old is None:
                 self._apply(item, old)
-            elif is_alike and (copies[item.gist] * 2 > checked or not is_confirmed):
+            elif item.gist in alike and (alike[item.gist] or not is_confirmed):
                 self._keep(old, stay, "now show one and the same page")
             elif item.vanished and is_mass and not is_confirmed:
                 self._keep(old, stay, "have vanished; a refresh on a later day will confirm it")
@@ -98,18 +128,6 @@ class Settlement:
                 f"{host}: {count:,} of {checked:,} pages {what}. The cached copies stay; "
                 "to remove them now, run: crawl --refresh --accept-removals"
             )
-
-    def _newly_alike(
-        self, items: list[tuple[str, _Held]], copies: Counter[int], checked: int
-    ) -> set[int]:
-        """Texts that have taken the place of many different pages: a maintenance or parking page."""
-        was: dict[int, set[int]] = defaultdict(set)
-        for _, item in items:
-            count = copies[item.gist]
-            is_common = count >= _SAME_PAGE_TOO_OFTEN or (count > 1 and count * 2 > checked)
-            if is_common and not item.vanished:
-                was[item.gist].add(item.old_gist)
-        return {gist for gist, earlier in was.items() if len(earlier) > 1}
 
     def _keep(self, old: Entry, stay: Counter[str], what: str) -> None:
         stay[what] += 1

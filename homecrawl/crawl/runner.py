@@ -1,4 +1,4 @@
-"""One run of the crawl: take the workspace, pick up where the last run stopped, put it on record."""
+"""One run of the crawl: pick up where the last stopped, and put it on record."""
 
 import errno
 import math
@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from homecrawl import urls
 from homecrawl.corpus.admission import Admission
 from homecrawl.corpus.cache import iso_time
-from homecrawl.corpus.store import Store, signature
+from homecrawl.corpus.store import Store
 from homecrawl.crawl import history, upkeep
 from homecrawl.crawl.frontier import Frontier, Refresh
 from homecrawl.crawl.guard import Guard, Resolver
@@ -48,15 +48,14 @@ def run_crawl(
     if orders.type != history.CRAWL and not (
         meta.refresh and meta.refresh.full >= (orders.type == history.FULL)
     ):
-        meta.refresh = Refresh(now, full=orders.type == history.FULL)
+        meta.refresh, meta.asked_again = Refresh(now, full=orders.type == history.FULL), {}
     kind = (
         (history.FULL if meta.refresh.full else history.REFRESH) if meta.refresh else history.CRAWL
     )
     runs = history.read_runs(workspace, store)
     run = Run(max((r.run for r in runs), default=0) + 1, iso_time(now), kind)
     with _fetcher(workspace, admission, orders) as fetcher, _recorded(workspace, runs, run, orders):
-        mark = _settings_mark(workspace, admission)
-        loop = Loop(workspace, admission, frontier, fetcher, run, mark, hooks)
+        loop = Loop(workspace, admission, frontier, fetcher, run, hooks)
         meta.running, meta.finished = True, False
         frontier.commit(with_meta=True)
         outcome = loop.crawl(orders.began + (admission.settings.crawl.max_seconds or math.inf))
@@ -68,18 +67,11 @@ def run_crawl(
         if is_complete and meta.refresh:
             meta.refresh, run.refreshed = None, loop.dispatcher.answers > 0
         loop.discovery.remember_left_out()
-        meta.running, meta.finished, meta.ended = False, is_complete, hooks.clock()
+        meta.running, meta.finished = False, is_complete
+        loop.dispatcher.note_requests_in_flight()
         frontier.commit(with_meta=True)
         run.outcome = UNFINISHED if is_complete and frontier.count("queued") else outcome
     return run, frontier, loop.dispatcher.answers, loop.discovery.admission
-
-
-def _settings_mark(workspace: Workspace, admission: Admission) -> str:
-    """Changes when a page that was turned down might now be taken. It holds no secret."""
-    settings = admission.settings
-    edited = workspace.settings.stat().st_mtime_ns if settings.hosts else 0
-    rendered = settings.crawl.render, [rule.match for rule in settings.pages if rule.render]
-    return signature(settings.limits, settings.crawl.documents, rendered, edited)
 
 
 @contextmanager

@@ -1,7 +1,7 @@
 """What the crawl needs from a cached body. Runs in a worker process."""
 
+import re
 import zlib
-from itertools import filterfalse
 from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import unquote
@@ -19,6 +19,8 @@ from homecrawl.settings import MB
 
 DAMAGED = "damaged"
 _PUNCTUATION_OUT = bytes(b if b > 127 or chr(b).isalnum() else 32 for b in range(256))
+_SERIAL = re.compile(rb"[0-9]+|[0-9a-fA-F]{4,}|\w{14,}")  # a number, or a request's id
+_UUID = re.compile(r"-[0-9a-f]{4}-[0-9a-f]{4}-[0-9a-f]{4}(?=-)")  # a group may have no digit
 _HOLLOW_TEXT, _HOLLOW_LINKS = 150, 5
 
 
@@ -109,5 +111,7 @@ def _gist(url: str, text: str) -> int:
     path = urls.path(url)
     for echo in (url, path, unquote(path)) if len(path) > 1 else (url,):
         text = text.replace(echo, "")
-    parts = text.encode().translate(_PUNCTUATION_OUT).split()
-    return zlib.crc32(b" ".join(filterfalse(bytes.isdigit, parts)))
+    parts = _UUID.sub("", text).encode().translate(_PUNCTUATION_OUT).split()
+    return zlib.crc32(
+        b" ".join([part for part in parts if part.isalpha() or not _SERIAL.fullmatch(part)])
+    )

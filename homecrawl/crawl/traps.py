@@ -25,12 +25,14 @@ def shape(url: str) -> str:
     return f"{address[:start]}{path}{mark}{'&'.join(names)}"
 
 
-def shape_prefix(url: str) -> str:
-    """What the URLs of this shape start with: the value for a filter line."""
-    address, mark, _ = url.partition("?")
-    start = address.index("/", 8)
-    digit = re.search(r"\d", address[start:])
-    return address[: start + digit.start()] if digit else address + mark
+def shape_rule(url: str) -> str:
+    """The kind and value of a filter for the URLs of this shape, and for few others."""
+    address, mark, query = url.partition("?")
+    start, first = address.index("/", 8), mark + "".join(query.partition("=")[:2]) * ("=" in query)
+    if not _NUMBERED.search(address, start):
+        return f"prefix {address}{first}"
+    path = r"[^/]*\d[^/]*".join(map(re.escape, _NUMBERED.split(address[start:])))
+    return f"regex ^{re.escape(address[:start])}{path}{re.escape(first) or '$'}"
 
 
 class Traps:
@@ -54,4 +56,4 @@ class Traps:
         self._store.save(f"t/s/{form}", dullness)
         if dullness >= _PARK_AT:
             self._parked.add(form)
-            self._store.put(f"t/p/{form}", shape_prefix(url).encode())
+            self._store.put(f"t/p/{form}", url.encode())

@@ -7,8 +7,9 @@ from homecrawl import urls
 from homecrawl.corpus.admission import UNLIMITED, Admission
 from homecrawl.corpus.store import signature
 from homecrawl.crawl.discovery import Discovery
-from homecrawl.crawl.frontier import FAILED, QUEUED, SKIPPED, Frontier, Record
+from homecrawl.crawl.frontier import FAILED, QUEUED, SKIPPED, Frontier, Meta, Record
 from homecrawl.crawl.robots import Robots
+from homecrawl.workspace import Workspace
 
 GAVE_UP = "gave up"
 _RETRY_AFTER_GIVING_UP = 3600
@@ -26,9 +27,20 @@ def reach_marks(admission: Admission) -> list[str]:
     return sorted(marks)
 
 
-def rules_mark(admission: Admission, settings_mark: str) -> str:
-    rules = admission.filters.text, admission.sites, list(admission.scopes.values())
-    return f"{settings_mark} {signature(rules)}"
+def _rules_mark(admission: Admission) -> str:
+    return signature(admission.filters.text, admission.sites, list(admission.scopes.values()))
+
+
+def settings_mark(admission: Admission) -> str:
+    """Changes when a page that was turned down might now be taken. It holds no secret."""
+    settings = admission.settings
+    rendered = [rule.match for rule in settings.pages if rule.render]
+    return signature(settings.limits, settings.crawl.documents, rendered, settings.edited)
+
+
+def is_judged(admission: Admission, meta: Meta) -> bool:
+    """Whether every record has been judged by the rules and settings as they are now."""
+    return (meta.rules, meta.settings) == (_rules_mark(admission), settings_mark(admission))
 
 
 def _steps(frontier: Frontier, after: str = "") -> Iterator[list[tuple[str, Record]]]:
@@ -37,11 +49,12 @@ def _steps(frontier: Frontier, after: str = "") -> Iterator[list[tuple[str, Reco
         after = found[-1][0]
 
 
-def apply_rules(discovery: Discovery, robots: Robots, settings_mark: str) -> Iterator[None]:
+def apply_rules(discovery: Discovery, robots: Robots) -> Iterator[None]:
     """Take out of the queue what the rules now bar, and revive what they held back."""
-    frontier = discovery.frontier
-    settings_changed = not frontier.meta.rules.startswith(settings_mark)
-    frontier.meta.rules = frontier.meta.rules.partition(" ")[0] + " pending"
+    frontier, meta, admission = discovery.frontier, discovery.frontier.meta, discovery.admission
+    renders = admission.settings.crawl.render
+    settings_changed = meta.settings != settings_mark(admission) or renders > meta.renders
+    meta.rules = "being applied"
     for origin in robots.origins():
         if rules := robots.known(origin):
             discovery.offer_sitemaps(rules)
@@ -49,7 +62,11 @@ def apply_rules(discovery: Discovery, robots: Robots, settings_mark: str) -> Ite
         for _, record in found:
             discovery.rejudge(record, settings_changed)
         yield
-    frontier.meta.rules = rules_mark(discovery.admission, settings_mark)
+    meta.rules, meta.settings, meta.renders = (
+        _rules_mark(admission),
+        settings_mark(admission),
+        renders,
+    )
 
 
 def queue_for_refresh(discovery: Discovery) -> Iterator[None]:
@@ -66,7 +83,7 @@ def queue_for_refresh(discovery: Discovery) -> Iterator[None]:
     refresh.queued_to = "~"
 
 
-def check_against_cache(discovery: Discovery, now: float) -> Iterator[None]:
+def check_against_cache(discovery: Discovery, workspace: Workspace, now: float) -> Iterator[None]:
     """Queue again whatever has files that are not as they were, and adopt unknown pairs."""
     frontier, admission, cache = discovery.frontier, discovery.admission, discovery.admission.cache
     with_files = 0
@@ -83,6 +100,10 @@ def check_against_cache(discovery: Discovery, now: float) -> Iterator[None]:
                     record.unread = True
                     discovery.judge(record)
         yield
+    if frontier.meta.refresh and admission.limits_depth:
+        for url, verdict in workspace.read_verdicts():  # indexed, although no link leads there now
+            if not verdict and (reach := admission.reach(url)) and not frontier.get(url):
+                discovery.offer(url, reach.depth if reach.depth < UNLIMITED else 1, -1, "")
     if frontier.meta.checked and with_files == sum(1 for _ in cache.keys()):  # noqa: SIM118
         return
     for n, key in enumerate(cache.keys()):

@@ -13,7 +13,6 @@ from homecrawl.corpus.admission import DOCUMENTS_OFF, Admission
 from homecrawl.corpus.cache import Cache, Entry, digest, iso_time
 from homecrawl.crawl import logins
 from homecrawl.crawl.messages import REDIRECTS, Request, Response
-from homecrawl.crawl.preview import Previews
 from homecrawl.errors import Refused
 from homecrawl.extract import kinds
 from homecrawl.settings import MB
@@ -57,13 +56,12 @@ class Visitor:
         self,
         admission: Admission,
         held: Cache,
-        previews: Previews,
         clock: Callable[[], float],
         run: str,
         settings_mark: str,
     ) -> None:
         self.admission, self._settings = admission, admission.settings
-        self._cache, self._held, self._previews = admission.cache, held, previews
+        self._cache, self._held = admission.cache, held
         self._clock, self._run, self.settings_mark = clock, run, settings_mark
         self._writers = threading.Condition()
         self._writing, self._closed = 0, False
@@ -148,9 +146,9 @@ class Visitor:
         if len(body) > self._most_bytes(visit, content_type, body):
             setting = "sitemap_mb" if kind == kinds.SITEMAP else "body_mb"
             raise Refused("too large", f"see limits.{setting}")
-        site = self._previews.site_for(visit.url)
-        sources = [visit.url, *([site.preview] if site and not site.is_folder else [])]
-        entry.login = any(logins.is_login(self._settings.for_host(url)) for url in sources)
+        if old and old.is_live and old.body == kinds.SITEMAP != kind:
+            raise Refused("not a sitemap now")  # an error page, which must not change the scope
+        entry.login = any(map(logins.is_login, self.admission.host_settings(visit.url)))
         entry.body, entry.digest, entry.rendered = kind, digest(body), rendered
         entry.content_type = " ".join(content_type.split())
         entry.x_robots_tag = " ".join(answer.header("x-robots-tag").split())

@@ -5,6 +5,8 @@ from contextlib import contextmanager
 from itertools import islice
 from typing import NamedTuple, TypeVar
 
+import msgspec
+
 from homecrawl.corpus.cache import Cache
 from homecrawl.corpus.catalog import Catalog, Progress
 from homecrawl.corpus.graph import Graph, link_chunks
@@ -24,6 +26,7 @@ _BATCH = 20
 
 class Item(NamedTuple):
     key: str
+    url: str
     standing: Standing
 
 
@@ -64,6 +67,7 @@ def each_page(
         items = (
             Item(
                 summary.key,
+                selection.shown_url(n, 0, summary),
                 Standing(round(float(ranks[n]), 4), int(graph.inbound[n]), int(graph.outbound[n])),
             )
             for n, _, summary in selection.pages()
@@ -81,7 +85,7 @@ def each_page(
 def load(wanted: Wanted, item: Item) -> Page | None:
     entry = Cache(wanted.reading.cache).sound_entry(item.key)
     page = entry and read_page(wanted.reading, entry)
-    return page if isinstance(page, Page) else None
+    return msgspec.structs.replace(page, url=item.url) if isinstance(page, Page) else None
 
 
 def encode(wanted: Wanted, item: Item) -> Encoded | None:

@@ -24,7 +24,6 @@ class Standing(NamedTuple):
 def metadata(page: Page, fields: Mapping[str, Field]) -> Row:
     declared = DEFAULT_FIELDS | dict(fields)
     found = {name: page.fields.get(name, []) for name in declared}
-    found["description"] = found["description"] or [page.description] * bool(page.description)
     return {
         n: values if declared[n].multiple else next(iter(values), None)
         for n, values in found.items()

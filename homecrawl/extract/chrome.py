@@ -13,10 +13,12 @@ from homecrawl.extract.tree import Tree, has_ancestor
 
 _ROLES = {"navigation", "banner", "contentinfo", "search", "menu", "menubar", "dialog"}
 _LANDMARKS = {"nav", "header", "footer", "dialog"}
+_CONTENT = "article", "main", "section"
 _NOTICE = re.compile(r"(?:cookie|consent|gdpr)[-_]?(?:bar|banner|notice|popup|law|consent)", re.I)
-_LINK_LIST = re.compile(
-    r"nav|menu|breadcrumb|footer|sidebar|share|social|related|pagination|pager|skip|widget|tags",
-    re.I,
+_LINK_LIST = re.compile(  # whole parts of a class or id: not "navy" or "shareholders"
+    r"(?<![a-z])(?:[a-z]*(?:nav|menu)|nav(?:bar|igation|header|footer)|breadcrumb|footer|sidebar"
+    r"|share|sharing|social.?(?:link|icon|media)|related|pagination|pager|skip|widget|tag)s?(?![a-z])",
+    re.IGNORECASE,
 )
 _SHORT, _LONG = 250, 2000  # characters
 _NOTHING, _IF_MOSTLY_LINKS, _SURELY = range(3)
@@ -53,7 +55,9 @@ def find_chrome(tree: Tree) -> tuple[list[LexborNode], set[int]]:
 
 
 def _is_chrome(node: LexborNode, hint: int, page_length: Callable[[], int]) -> bool:
-    if node.tag in ("header", "footer") and has_ancestor(node, ("article", "main", "section")):
+    is_unclosed = node.tag == "nav" and (node.next is None or node.next.next is None)
+    is_the_contents = node.tag == "footer" and has_ancestor(node, _CONTENT)
+    if node.tag == "header" or is_unclosed or is_the_contents:
         hint = _IF_MOSTLY_LINKS
     # An unclosed <nav> or a wrapper such as class="has-sidebar" holds the content too.
     if node.css_first("main,[role=main]" if node.tag == "nav" else "h1,main,[role=main]"):

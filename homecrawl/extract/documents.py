@@ -11,6 +11,7 @@ from homecrawl import urls
 from homecrawl.errors import missing_extra
 from homecrawl.extract.page import TERM, Page, Section, one_line
 
+_STOCK_TITLE = re.compile(r"Microsoft \w+ - |Word Document$|PowerPoint Presentation$")
 _PARAGRAPH_BREAK = re.compile(r"\n\s*\n")
 _SENTENCE_LINE_END = re.compile(r"(?<=[.!?:])\s*\n")
 
@@ -32,8 +33,11 @@ def read_document(url: str, kind: str, content_type: str, body: bytes) -> Page:
             from striprtf.striprtf import rtf_to_text
 
             text = rtf_to_text(text, errors="replace")  # type: ignore[no-untyped-call]
+            # RTF spells an emoji as two UTF-16 halves.
+            text = text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
             text = text.replace("\n", "\n\n")
         page.sections = [Section(0, "", "", _blocks(_PARAGRAPH_BREAK.split(text)))]
+    page.title = "" if _STOCK_TITLE.match(page.title) else page.title
     page.title = page.title or page.heading or one_line(unquote(urls.path(url).rpartition("/")[2]))
     return page
 

@@ -13,7 +13,7 @@ from selectolax.lexbor import LexborHTMLParser, SelectolaxError
 from homecrawl import urls
 from homecrawl.errors import UsageError
 from homecrawl.extract.page import Page, Value, one_line
-from homecrawl.extract.tree import Tree
+from homecrawl.extract.tree import Tree, visible_text
 from homecrawl.settings import Field, Settings, Step
 
 DEFAULT_FIELDS = {
@@ -29,7 +29,8 @@ _SIMPLE_STEPS: dict[str, Callable[[str], str]] = {
     "upper": str.upper,
     "title": str.title,
 }
-_DATE_FORMATS = ("%d %B %Y", "%d %b %Y", "%B %d, %Y", "%b %d, %Y", "%Y/%m/%d")
+_DATE_FORMATS = ("%d %B %Y", "%d %b %Y", "%B %d %Y", "%b %d %Y", "%Y/%m/%d")
+_DATE_TRIMMINGS = re.compile(r"^\w+day,? |(?<=\d)(?:st|nd|rd|th)\b|(?<=Sep)t\b|[,.]")
 _NOT_IN_XML = re.compile(  # control characters, written out or as references: lxml refuses them
     r"[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]|&#(?:x0*1?[0-9a-f]\b|0*(?:[12]?\d|3[01])(?!\d));?",
     re.IGNORECASE,
@@ -74,6 +75,8 @@ def read_fields(page: Page, fields: Mapping[str, Field], kind: str, tree: Tree |
         if field.xpath and tree:
             browser_tree = _browser_tree(tree.source) if browser_tree is None else browser_tree
             raw = _xpath(browser_tree, field.xpath)
+        elif field is DEFAULT_FIELDS["description"]:
+            raw = [page.description]  # which may come from og:description
         else:
             raw = _pick(page, field, kind, tree)
         values: list[Value] = []
@@ -99,7 +102,9 @@ def _pick(page: Page, field: Field, kind: str, tree: Tree | None) -> list[str]:
         return tree.meta.get(field.meta.lower(), [])
     if tree and field.css:
         nodes = tree.document.css(field.css)
-        return [n.attrs.sget(field.attribute) if field.attribute else n.text() for n in nodes]
+        return [
+            n.attrs.sget(field.attribute) if field.attribute else visible_text(n) for n in nodes
+        ]
     return []
 
 
@@ -166,9 +171,10 @@ def _date(text: str, pattern: str) -> datetime:
     """Only spellings that mean one day: 01/02/2024 needs the field's `format`."""
     if pattern:
         return datetime.strptime(text, pattern)
+    plain = _DATE_TRIMMINGS.sub("", text)
     for unambiguous in _DATE_FORMATS:
         try:
-            return datetime.strptime(text, unambiguous)
+            return datetime.strptime(plain, unambiguous)
         except ValueError:
             continue
     return datetime.fromisoformat(text) if text[:4].isdigit() else parsedate_to_datetime(text)

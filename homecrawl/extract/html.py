@@ -11,7 +11,7 @@ from homecrawl.extract.fields import read_fields
 from homecrawl.extract.links import named_links
 from homecrawl.extract.page import Page, one_line
 from homecrawl.extract.sections import LONGEST_HEADING, mark_blocks, read_sections
-from homecrawl.extract.tree import Tree
+from homecrawl.extract.tree import Tree, has_ancestor, visible_text
 from homecrawl.settings import PageRule, Settings
 
 _SHORT_NOTICE = 300
@@ -28,10 +28,13 @@ def rule_for(url: str, rules: Sequence[PageRule]) -> PageRule:
 
 def read_html(tree: Tree, settings: Settings) -> Page:
     page, rule = tree.page, rule_for(tree.page.url, settings.pages)
-    if rule.l0 and (node := tree.document.css_first(rule.l0)):
-        page.title = one_line(node.text()) or page.title
-    read_fields(page, settings.fields, "html", tree)
     mark_blocks(tree)
+    if rule.l0 and (node := tree.document.css_first(rule.l0)):
+        page.title = visible_text(node) or page.title
+    if rule.content and not tree.document.css_first(rule.content):
+        page.problems.append(f'content: nothing matches "{rule.content}", so all the text is taken')
+        rule = msgspec.structs.replace(rule, content="")
+    read_fields(page, settings.fields, "html", tree)
     unwanted = [node for selector in rule.excluded for node in tree.document.css(selector)]
     drop_unseen(tree)
     chrome, in_chrome = find_chrome(tree)
@@ -57,6 +60,4 @@ def drop_unseen(tree: Tree) -> None:
 
 def _is_heading_button(node: LexborNode) -> bool:
     """Accordions keep their questions in buttons."""
-    parent = node.parent
-    in_heading = parent is not None and parent.tag in ("h2", "h3", "h4", "h5", "dt")
-    return in_heading or ("aria-expanded" in node.attrs and len(node.text_lexbor().split()) > 3)
+    return len(node.text_lexbor().split()) > 3 or has_ancestor(node, ("h2", "h3", "h4", "h5", "dt"))

@@ -113,6 +113,14 @@ class Tree:
             self.page.redirect = target
 
 
+def visible_text(node: LexborNode) -> str:
+    """In one line, for a tree whose blocks are marked. Whoever picks a script gets its text."""
+    if node.tag != "script" and node.css_first("script,style"):
+        node = node.clone()
+        node.strip_tags(["script", "style"])
+    return one_line(node.text())
+
+
 def has_ancestor(node: LexborNode, tags: tuple[str, ...]) -> bool:
     parent = node.parent
     while parent is not None and parent.tag not in tags:

@@ -8,7 +8,8 @@ from homecrawl import words
 from homecrawl.index.scoring import STOP_WORDS
 from homecrawl.site_format import EQUIVALENT
 
-_SHORT = r"[A-Z][a-z&.]?[A-Z][A-Za-z.]{0,7}"
+_CAPITAL = r"[^\W\d_a-z]"  # or any letter of another alphabet
+_SHORT = rf"{_CAPITAL}[a-z&.]?{_CAPITAL}(?:[^\W\d_]|\.){{0,7}}"
 _AFTER = re.compile(rf"\([\"“]?({_SHORT})[\"”]?\)")
 _BEFORE = re.compile(r"\((?<=[A-Z][A-Z] \()([A-Za-z][A-Za-z '’-]{6,80})\)")
 _LONGEST = 8  # words
@@ -30,15 +31,23 @@ def learn(text: str, abbreviations: Mapping[str, str]) -> set[str]:
     keys: set[str] = set()
     for short, phrase in sorted(found)[:_MOST_PER_PAGE]:
         term = words.term(words.whole(short.removesuffix("s")))
-        is_a_word = term.isalnum() and len(term) > 1 and term not in STOP_WORDS  # not "IT" or "WHO"
-        if is_a_word and phrase and phrase != term and phrase.count(" ") < _LONGEST:
-            keys.update(equivalents([term, phrase]))
+        if (
+            term.isalnum()
+            and len(term) > 1
+            and phrase not in ("", term)
+            and phrase.count(" ") < _LONGEST
+        ):
+            forwards, backwards = equivalents([term, phrase])
+            # "WHO" can find its long form, but the long form must not find every "who".
+            keys.update(
+                [forwards] * (len(term) > 2) if term in STOP_WORDS else [forwards, backwards]
+            )
     return keys
 
 
 def _spelt_out(short: str, before: list[str]) -> str:
     """The last words, if their initials are the acronym's capitals. Small words may be skipped."""
-    letters = [letter.lower() for letter in short if letter.isupper()]
+    letters = [words.fold(letter) for letter in short if letter.isupper()]
     taken = 0
     for word in reversed(before):
         if not letters:

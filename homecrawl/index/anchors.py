@@ -56,7 +56,9 @@ class Anchors:
 
     def add(self, links: Links) -> None:
         is_cached = links.target >= 0
-        wanted = np.where(is_cached, self._kept[links.target], self._with_uncached)
+        wanted = np.where(
+            is_cached, self._kept[links.target], self._with_uncached & (links.flags & MENU == 0)
+        )
         wanted &= (links.target != links.source) & (links.flags & (NO_TEXT | NO_VOTE) == 0)
         rows = np.zeros(np.count_nonzero(wanted), _ROW)
         flags = links.flags[wanted]

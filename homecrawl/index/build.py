@@ -123,9 +123,9 @@ class _Build:
 
     def _site_mark(self) -> str:
         """Changes if the site folder has been changed, or has lost files."""
-        manifest = output.read_manifest(self._out) or {"folder": ""}
+        manifest = output.read_manifest(self._out) or {}
         present = [(self._out / name).exists() for name in output.PAGE_FILES]
-        return signature(manifest, present, output.data_files(self._out, manifest))
+        return signature(manifest, present, output.data_bytes(self._out, manifest))
 
     def _build(self) -> BuildResult:
         catalogs = self._catalogs
@@ -160,6 +160,8 @@ class _Build:
                     if reasons
                     else "run `homecrawl crawl URL` first"
                 )
+                if output.read_manifest(self._out):
+                    cure += f". The earlier site in {self._out} is as it was, until you delete it"
                 raise HomecrawlError(f"there is nothing to index: {cure}")
             writer.invert()
             site = output.Output(self._out, self._settings.offline)

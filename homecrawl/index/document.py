@@ -47,7 +47,7 @@ class Document:
         self.labels: list[int] = []
         self.field_hashes: set[int] = set()
         link_texts = frozenset(page.link_texts)
-        page.sections = without_template(page.sections, job.template.lines, link_texts)
+        page.sections = without_template(page.sections, job.template, link_texts)
         pieces = self._cut(page.sections)
         text = "\n".join(self.segments)
         self.is_listed = bytes(map(link_texts.__contains__, text.split("\n") if text else ()))
@@ -60,6 +60,7 @@ class Document:
             self._add(page.heading, scoring.TITLE)
         else:
             self._add("\n".join(naming.title_parts(job.title)), scoring.TITLE)
+        self._add(page.title.replace(job.title, "\n", 1), scoring.META)  # the site's name
         path = _URL_NOISE.sub("", job.url.split("/", 3)[3]) or urls.hostname(job.url)
         self._add(one_line(unquote(path)).translate(_URL_BREAKS), scoring.URL)
         about: dict[str, object] = {"url": job.url, "name": name, "pieces": len(pieces)}
@@ -94,8 +95,6 @@ class Document:
         description = page.description[:_LONGEST_DESCRIPTION]
         if description:
             about["description"] = description
-        if "description" not in page.fields:
-            self._add(description, scoring.META)
         shown = {}
         for name, values in page.fields.items():
             field, text = fields.get(name) or DEFAULT_FIELDS[name], "\n".join(map(as_text, values))
@@ -111,7 +110,7 @@ class Document:
         """The text as stored for snippets: a line for each block, `anchor TAB heading` for each
         heading. A piece that starts within a section repeats the section's line."""
         pieces: list[list[str]] = [[]]
-        lines, size, opening, anchor, piece = pieces[0], 0, "", "", 0
+        lines, size, opening, anchors, piece = pieces[0], 0, "", [""] * (TERM + 1), 0
         add_segment, add_label = self.segments.append, self.labels.append
         for section in _short_sections(sections):
             heading, text = section.heading, section.text
@@ -122,8 +121,11 @@ class Document:
                 size, piece = 0, len(pieces) - 1 << 12
             size += length
             if opens:
-                anchor = section.anchor or anchor
-                lines.append(opening := f"{'' if section.level == 1 else anchor}\t{heading}")
+                # Without an id of its own, the nearest place to link to is a heading above it.
+                anchors[section.level :] = [section.anchor] * (TERM + 1 - section.level)
+                anchor = next(filter(None, reversed(anchors[2:])), section.anchor)
+                is_top = section.level == 1 and not opening
+                lines.append(opening := f"{'' if is_top else anchor}\t{heading}")
             elif heading:
                 lines.append(heading)
             if heading:

@@ -9,7 +9,7 @@ from collections.abc import Iterator, Mapping, Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from homecrawl import urls
+from homecrawl import urls, words
 from homecrawl.corpus.catalog import Catalog
 from homecrawl.extract.fields import DEFAULT_FIELDS, as_text
 from homecrawl.extract.page import Value
@@ -30,6 +30,7 @@ class FieldValues:
         for catalog in reversed(catalogs):
             self._declared |= catalog.settings.fields
         self._documents: dict[str, dict[str, array[int]]] = defaultdict(dict)
+        self._spellings: dict[tuple[str, str], str] = {}
         self._text_fields: set[str] = set()
 
     def add(self, document: int, source: int, url: str, fields: Mapping[str, list[Value]]) -> None:
@@ -40,7 +41,10 @@ class FieldValues:
                 self._text_fields.add(name)
                 continue
             for value in values:
-                self._add(name, as_text(value)[:_LONGEST_VALUE], document)
+                text = as_text(value)[:_LONGEST_VALUE]  # "Tax" and "tax" are one, as first spelt
+                self._add(
+                    name, self._spellings.setdefault((name, words.fold(text)), text), document
+                )
 
     def add_crawler(self, document: int, source: int) -> None:
         if self._crawlers:

@@ -1,5 +1,6 @@
 """Text to arrays of word numbers. Each distinct run of characters is analysed only once."""
 
+import re
 from array import array
 from functools import cache
 from typing import NamedTuple
@@ -16,6 +17,7 @@ _LINE, _SEGMENT = 0, 1
 _MOST_CHUNKS = 100_000
 _IN_TOKENS = b"\0\1\n-_.':+#"
 _SPACE_OUT = bytes(b if b > 127 or chr(b).isalnum() or b in _IN_TOKENS else 32 for b in range(256))
+_THOUSANDS = re.compile(words.THOUSANDS.encode())  # the one comma that is within a token
 _WORD, _WHOLE, _PART = range(3)
 
 
@@ -79,7 +81,7 @@ class Lexicon(dict[bytes, int]):
 
     def read(self, text: str) -> Occurrences:
         """`text` is segments joined by SEGMENT_BREAK, each of one line or more."""
-        data = text.encode().translate(_SPACE_OUT).replace(b"\n", b" \0 ")
+        data = _THOUSANDS.sub(b"_", text.encode()).translate(_SPACE_OUT).replace(b"\n", b" \0 ")
         found, start = [], 0
         while start < len(data):  # in slices: a list of every word would be large
             end = data.find(b" ", start + 200_000) % (len(data) + 1)

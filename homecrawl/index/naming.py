@@ -21,11 +21,12 @@ _GENERIC_WORDS = STOP_WORDS | frozenset(
     info information full story article post source src download pdf html website site visit find
     out further open title null undefined none section chapter part appendix table figure item
     above below following earlier later first last older newer permalink online now available
+    edit log login sign permanent share print reply comment comments
     hier mehr weiter weiterlesen zurück startseite ici suite lire la plus accueil suivant précédent
     aquí más leer inicio siguiente anterior""".split()  # noqa: SIM905
 )
 _ADDRESS = re.compile(
-    r"(?:https?://|www\.|\.{0,2}/)\S*|[\w./-]+\.(?:html?|php|aspx?|pdf|docx?)", re.I
+    r"(?:https?://|www\.|\.{0,2}/)\S*|[\w./-]+\.(?:html?|php|aspx?|pdf|docx?|jpe?g|png)", re.I
 )
 _WRAPPING = ' ,;:"“”«»‹›←→'
 _HOME = re.compile(r"/(?:(?:index|default|home)\.\w+)?")
@@ -63,7 +64,7 @@ def own_title(url: str, full_title: str, shared: Sequence[str]) -> str:
     if title != full_title and _HOME.fullmatch(urls.path(url)) and is_generic(title):
         # "Home | Tax Office": on this page the site's name is the point.
         return next((part for part in title_parts(full_title) if not is_generic(part)), title)
-    return title
+    return title.strip(" |·–—").removesuffix(" -") or title
 
 
 @lru_cache(maxsize=10_000)

@@ -66,9 +66,9 @@ def check_folder(out: Path) -> None:
         )
 
 
-def data_files(out: Path, manifest: Mapping[str, Any]) -> int:
-    with suppress(OSError):
-        return len(os.listdir(out / manifest["folder"]))
+def data_bytes(out: Path, manifest: Mapping[str, Any]) -> int:
+    with suppress(OSError, KeyError), os.scandir(out / manifest["folder"]) as listing:
+        return sum(file.stat().st_size for file in listing)
     return 0
 
 

@@ -110,9 +110,7 @@ class Plan:
             if not selection.kept[page]:
                 continue
             if wanted is None or wanted[document]:
-                url = summary.url
-                if selection.renamed[page]:
-                    url = summary.canonical or selection.catalogs[source].admission.rewrite(url)
+                url = selection.shown_url(page, source, summary)
                 template = self._templates.of(summary.url) if summary.kind == HTML else Template()
                 title = naming.own_title(url, summary.title, template.affixes)
                 is_shared = bool(self._title_is_shared[document])

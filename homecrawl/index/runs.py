@@ -87,9 +87,10 @@ def write_run(
 
 def _prefixes(text: NDArray[np.uint8], starts: NDArray[np.intp]) -> NDArray[np.uint32]:
     """The first four bytes of each key's first word, as a number that sorts as they do."""
-    first = np.r_[text, np.zeros(4, np.uint8)][starts[:, None] + np.arange(4)]
+    padded: NDArray[np.uint8] = np.append(text, np.zeros(4, np.uint8))
+    first = padded.take(starts[:, None] + np.arange(4))
     first[np.logical_or.accumulate(first <= 10, axis=1)] = 0  # from a tab or a line's end on
-    return first.view(">u4").ravel().astype(np.uint32)
+    return np.frombuffer(first.tobytes(), ">u4").astype(np.uint32)
 
 
 class Run:

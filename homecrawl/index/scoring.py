@@ -107,10 +107,11 @@ def impact(
 
 def rarity(pages_with: Ints, pages: int) -> Floats:
     """BM25's inverse document frequency, in Lucene's form that is never negative, times 16."""
-    return 16 * np.log(1 + (pages - pages_with + 0.5) / (pages_with + 0.5))
+    odds: Floats = (pages - pages_with + 0.5) / (pages_with + 0.5)
+    return 16 * np.log1p(odds)
 
 
 def priors(weights: Weights, page_rank: Floats, link_share: Floats) -> Floats:
     """Bounded on both sides, so that no link farm or menu can decide a ranking."""
-    standing = np.clip(np.log2(np.maximum(page_rank, 1e-9)), -2, 4) / 4
+    standing: Floats = np.clip(np.log2(np.maximum(page_rank, 1e-9)), -2, 4) / 4
     return (1 + weights.page_rank * standing) * (1 - weights.hub * np.minimum(link_share, 1))

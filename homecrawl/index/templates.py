@@ -6,9 +6,9 @@ sub-site often has a template of its own. A fixed sample of each group keeps thi
 
 import heapq
 import zlib
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable
-from itertools import compress, groupby
+from itertools import compress, groupby, islice
 from typing import NamedTuple
 
 import numpy as np
@@ -30,6 +30,30 @@ class Template(NamedTuple):
     lines: frozenset[int] = frozenset()
     affixes: tuple[str, ...] = ()
     mark: int = 0
+    kept: frozenset[int] = (
+        frozenset()
+    )  # lines that stay on this one page, so that they can be found
+
+
+class _Sampled(NamedTuple):
+    key: str
+    url: str
+    edges: bytes
+    title: str
+
+
+def _plainness(page: _Sampled) -> tuple[int, str]:
+    return len(page.url), page.url
+
+
+def _sample(pages: Iterable[_Sampled]) -> list[_Sampled]:
+    """Some at random, and the page with the plainest URL."""
+    sample: list[_Sampled] = []
+    remaining = iter(pages)
+    while more := list(islice(remaining, 1000)):
+        sample += more
+        sample = list({min(sample, key=_plainness), *heapq.nsmallest(_SAMPLE, sample)})
+    return sample
 
 
 def _groups(url: str) -> list[str]:
@@ -42,29 +66,40 @@ class Templates:
         """`pages` are in the catalog's order, so each group's are together."""
         self._found: dict[str, Template] = {}
         self._last: tuple[list[str], Template] = [], Template()
-        samples: dict[str, list[tuple[str, bytes, str]]] = {}
+        self._kept: dict[str, set[int]] = defaultdict(set)
+        samples: dict[str, list[_Sampled]] = {}
         for groups, members in groupby(pages, lambda page: _groups(page.url)):
             for group in samples.keys() - groups:
                 self._learn(group, samples.pop(group))
-            rows = heapq.nsmallest(_SAMPLE, ((p.key, p.edges, p.title) for p in members))
+            rows = _sample(_Sampled(p.key, p.url, p.edges, p.title) for p in members)
             for group in groups:
-                samples[group] = sorted(samples.get(group, []) + rows)[:_SAMPLE]
+                samples[group] = _sample(samples.get(group, []) + rows)
         for group, sample in samples.items():
             self._learn(group, sample)
 
-    def _learn(self, group: str, sample: list[tuple[str, bytes, str]]) -> None:
+    def _learn(self, group: str, sample: list[_Sampled]) -> None:
         is_host = "/" not in group
-        enough = max(_FEWEST_FOR_A_HOST if is_host else _FEWEST_FOR_A_FOLDER, _SHARE * len(sample))
-        # Two pages are enough to show a site's name, if they are all there is.
-        enough_titles = 2 if is_host and len(sample) <= 3 else enough
-        if len(sample) < enough_titles:
+        if len(sample) < (2 if is_host else _FEWEST_FOR_A_FOLDER):
             return
-        hashes = np.frombuffer(b"".join(edges for _, edges, _ in sample), np.uint32)
-        lines, counts = np.unique(hashes, return_counts=True)
-        titles = Counter(a for title in {row[2] for row in sample} for a in naming.affixes(title))
-        # Within a folder, "Passports: " is the topic and not the site's name.
-        shared = [a for a, n in titles.items() if n >= enough_titles and (is_host or a[0] == "*")]
-        if (repeated := lines[counts >= enough].tolist()) or shared:
+        enough = max(_FEWEST_FOR_A_HOST if is_host else _FEWEST_FOR_A_FOLDER, _SHARE * len(sample))
+        sample = sorted(sample, key=_plainness)
+        hashes = np.frombuffer(b"".join(page.edges for page in sample), np.uint32)
+        lines, first, counts = np.unique(hashes, return_index=True, return_counts=True)
+        repeated = lines[counts >= enough].tolist()
+        ends = np.cumsum([len(page.edges) // 4 for page in sample])
+        for line, owner in zip(
+            repeated, ends.searchsorted(first[counts >= enough], "right"), strict=True
+        ):
+            self._kept[f"{group.count('/')} {sample[owner].url}"].add(line)
+        titles = Counter(
+            a for title in {page.title for page in sample} for a in naming.affixes(title)
+        )
+        shared = [
+            affix
+            for affix, count in titles.items()
+            if _is_site_name(affix, count, len(sample), is_host)
+        ]
+        if repeated or shared:
             self._found[group] = Template(frozenset(repeated), tuple(shared))
 
     def of(self, url: str) -> Template:
@@ -74,24 +109,43 @@ class Templates:
             shared = sorted({a for t in found for a in t.affixes}, key=lambda a: (-len(a), a))
             mark = sum(lines) + zlib.crc32("\n".join(shared).encode())
             self._last = groups, Template(lines, tuple(shared), mark)
-        return self._last[1]
+        template, kept, above = self._last[1], set[int](), set[int]()
+        for level in range(len(groups)):  # only the widest group that has a line keeps it
+            if owned := self._kept.get(f"{level} {url}"):
+                above = above.union(*(self._found.get(g, Template()).lines for g in groups[:level]))
+                kept |= owned - above
+        return (
+            template._replace(kept=frozenset(kept), mark=template.mark - sum(kept))
+            if kept
+            else template
+        )
+
+
+def _is_site_name(affix: str, count: int, pages: int, is_host: bool) -> bool:
+    if affix[0] == "*" or (is_host and not affix.endswith(": *")):
+        return count >= max(2 if pages <= 3 else _FEWEST_FOR_A_HOST, _SHARE * pages)
+    # "Passports: " is more often a topic, unless nearly the whole host has it.
+    return is_host and count >= max(_FEWEST_FOR_A_HOST, 0.8 * pages)
 
 
 def without_template(
-    sections: list[Section], template: frozenset[int], link_texts: frozenset[str]
+    sections: list[Section], template: Template, link_texts: frozenset[str]
 ) -> list[Section]:
     """Take out the runs of repeated lines above and below the page's own text.
 
     A label such as "Fee" repeats too, but it stands alone, or among the page's own prose.
-    What the page itself marks as its main text goes only if it is a longer run.
+    What the page itself marks as its main text is never taken.
     """
-    if not template:
+    if not template.lines:
         return sections
     by_section = list(map(section_lines, sections))
     lines = [line for its_lines in by_section for line in its_lines]
     middle = max(0, len(lines) - 2 * EDGE_LINES)
     edges = lines[:EDGE_LINES] + lines[EDGE_LINES + middle :]
-    repeated = [value in template for value in line_hashes(edges)]
+    repeated = [
+        value in template.lines and (value not in template.kept or _is_links(line, link_texts))
+        for line, value in zip(edges, line_hashes(edges), strict=True)
+    ]
     repeated[EDGE_LINES:EDGE_LINES] = [False] * middle
     in_main = [s.in_main for s, its in zip(sections, by_section, strict=True) for _ in its]
     if not (dropped := _dropped(lines, repeated, in_main, link_texts)):
@@ -110,6 +164,11 @@ def without_template(
         elif text:
             kept.append(Section(0, "", "", text))
     return kept
+
+
+def _is_links(line: str, link_texts: frozenset[str]) -> bool:
+    """Generous, because a menu's link to the page itself is not among its link texts."""
+    return 4 * sum(len(text) for text in link_texts if text in line) > len(line)
 
 
 def _dropped(
@@ -137,8 +196,8 @@ def _dropped(
     for side in (everywhere[:first], everywhere[last + 1 :]):
         for (is_repeated, is_main), members in groupby(side, lambda n: (repeated[n], in_main[n])):
             run = list(members)
-            is_outermost = not is_main and (run[0] == 0 or run[-1] == end or has_main)
-            if is_repeated and (is_outermost or len(run) >= _SHORTEST_RUN):
+            is_outermost = run[0] == 0 or run[-1] == end or has_main
+            if is_repeated and not is_main and (is_outermost or len(run) >= _SHORTEST_RUN):
                 heads_own_text = run[-1] < end and lines[run[-1]][:2] == "#\t"
                 dropped.update(run[:-1] if heads_own_text else run)
     return dropped

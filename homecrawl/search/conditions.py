@@ -3,24 +3,22 @@
 import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable
+from contextlib import suppress
 
 from homecrawl import words
 from homecrawl.search.files import Index, Piece
 from homecrawl.search.lookup import Clause, Lookup
-from homecrawl.search.matching import exact_readings
+from homecrawl.search.matching import Reading, exact_readings
 from homecrawl.search.query import QUOTES, Filter, Query
 
 MOST_FACET_VALUES = 50
-_SITE = re.compile(r"(?:https?://)?(?:www\.|\*?\.)?([^/]*)(.*)")
+_SITE = re.compile(r"=?(?:https?://)?(?:www\.|\*?\.)?([^/]*)(.*)")
 Runs = list[int]  # the first and last page of each, in order
 
 
 def value_matches(kind: str, name: str, wanted: str, value: str) -> bool:
-    if name == "site" and wanted[0] == "=":  # this host, without its subdomains
-        return wanted[1:] == value
     if name == "site":
-        host = words.fold(_site_parts(wanted)[0])
-        return f".{value if ':' in host else value.partition(':')[0]}".endswith(f".{host}")
+        return _site_matches(wanted, value)
     low, dots, high = wanted.partition("..")
     high = high if dots else low
     if kind == "date":  # 2024 and 2024-05 are ranges too
@@ -35,8 +33,20 @@ def value_matches(kind: str, name: str, wanted: str, value: str) -> bool:
 
 
 def _site_parts(typed: str) -> tuple[str, str]:
-    found = _SITE.fullmatch(typed.lower())
-    return (found[1], found[2].rstrip("/")) if found else (typed, "")
+    """Host and path, both as a URL spells them but in lower case."""
+    host, path = _SITE.match(typed.lower()).groups()  # type: ignore[union-attr]  # it matches all
+    if not host.isascii():
+        with suppress(UnicodeError):
+            host = host.encode("idna").decode()
+    return host, re.sub(r"[^!-~]+", lambda m: f"%{m[0].encode().hex('%')}", path)
+
+
+def _site_matches(wanted: str, host: str) -> bool:
+    """A domain with its subdomains, or after `=` that host alone."""
+    name = _site_parts(wanted)[0]
+    if wanted[0] == "=":
+        return name == host
+    return f".{host if ':' in name else host.partition(':')[0]}".endswith(f".{name}")
 
 
 def _united(many: Iterable[Runs]) -> Runs:
@@ -62,19 +72,28 @@ class Conditions:
         self._required = [
             clause for terms in query.phrases for clause in lookup.sequence(terms) or [[]]
         ]
-        self._barred = [r.clauses for item in query.excluded for r in exact_readings(lookup, item)]
+        self._barred: list[list[Clause]] = []
+        self._doubted: list[Reading] = []  # longer excluded phrases, which only the text can show
+        for item in query.excluded:
+            readings = exact_readings(lookup, item) or [
+                Reading([lookup.inflected(item.whole)], 100, [])
+            ]
+            self._barred += [reading.clauses for reading in readings if len(reading.words) < 3]
+            self._doubted += [reading for reading in readings if len(reading.words) >= 3]
         self.allowed: dict[str, Runs] = {}  # by field; its values are alternatives
         self._refused: Runs = []
-        self._paths: list[tuple[Filter, str]] = []
-        for item in query.filters:
-            self._add_filter(item)
+        self._sites = [item for item in query.filters if item.field == "site"]
+        for wanted in query.filters:
+            self._add_filter(wanted)
         # These lists are read whole: a budget must not let a wrong page in.
-        for clause in self._required + [clause for clauses in self._barred for clause in clauses]:
+        unwanted = self._barred + [reading.clauses for reading in self._doubted]
+        for clause in self._required + [clause for clauses in unwanted for clause in clauses]:
             for postings in clause:
                 for chunk in postings.chunks:
                     self._index.read_chunk(postings, chunk)
         self.narrows = bool(query.phrases or query.excluded or query.filters)
-        self.needs_text = bool(query.phrases or self._paths)
+        has_path = any(len(_site_parts(item.value)[1]) > 1 for item in self._sites)
+        self.needs_text = bool(query.phrases or self._doubted or has_path)
 
     def _add_filter(self, item: Filter) -> None:
         kind = next(f["type"] for f in self._index.manifest["fields"] if f["name"] == item.field)
@@ -92,10 +111,8 @@ class Conditions:
         runs = [
             runs for value, runs in values if value_matches(kind, item.field, item.value, value)
         ]
-        if item.field == "site" and (path := _site_parts(item.value)[1]):
-            self._paths.append((item, path))
-            if item.is_negative:
-                return
+        if item.is_negative and item.field == "site" and len(_site_parts(item.value)[1]) > 1:
+            return  # only each page's URL can tell
         if item.is_negative:
             self._refused = _united([self._refused, *runs])
         else:
@@ -144,21 +161,23 @@ class Conditions:
         """Pairs can all be on a page whose text lacks the phrase, so the text has the last word.
         Returns the block that holds the first phrase, or None if the page fails."""
         pieces = self._index.pieces(page, hint)
-        if not self._has_path(pieces[0].about["url"]):
+        if not self._is_on_site(pieces[0].about["url"]):
             return None
+        for clauses, _, terms in self._doubted:
+            may_have = all(any(page in postings.impacts for postings in c) for c in clauses)
+            if may_have and self._block_with(terms, page, hint, pieces) is not None:
+                return None
         blocks = [self._block_with(terms, page, hint, pieces) for terms in self.phrases]
         return None if None in blocks else next(iter(blocks), hint)
 
-    def _has_path(self, url: str) -> bool:
+    def _is_on_site(self, url: str) -> bool:
         host, path = _site_parts(url)
-        found = [
-            (
-                item.is_negative,
-                value_matches("", "site", item.value, host) and path.startswith(start),
-            )
-            for item, start in self._paths
-        ]
-        wanted = [has for is_negative, has in found if not is_negative]
+
+        def has(typed: str) -> bool:
+            return _site_matches(typed, host) and f"{path}/".startswith(_site_parts(typed)[1])
+
+        found = [(item.is_negative, has(item.value)) for item in self._sites]
+        wanted = [is_on for is_negative, is_on in found if not is_negative]
         return (any(wanted) or not wanted) and (True, True) not in found
 
     def _block_with(

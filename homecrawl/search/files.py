@@ -74,6 +74,7 @@ class Index:
             self._stamp = self._manifest_path.stat().st_mtime_ns
             self.manifest: dict[str, Any] = json.loads(self._manifest_path.read_bytes())
             version = self.manifest["homecrawl"]
+            self._data = folder / self.manifest["folder"] if version == fmt.VERSION else folder
         except (FileNotFoundError, NotADirectoryError):
             raise HomecrawlError(f"there is no index in {folder}: run `homecrawl index`") from None
         except (ValueError, KeyError, TypeError):
@@ -85,7 +86,6 @@ class Index:
                 f"the index is in format {version}, and this homecrawl reads format {fmt.VERSION}: "
                 "run `homecrawl index`, or upgrade homecrawl"
             )
-        self._data = folder / self.manifest["folder"]
         self._group_firsts = self.manifest["groups"]["firsts"].split(" ")
         self._group_size: int = self.manifest["groups"]["size"]
         self._files: dict[str, Any] = {}

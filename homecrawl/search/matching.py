@@ -108,7 +108,7 @@ def _rescue(lookup: Lookup, want: Want) -> list[Want]:
         return [want]
     if found := lookup.inflected(item.whole):
         return [Want(item, [Reading([found], 100, [])])]
-    if word := lookup.correction(item.whole):
+    if len(item.words) == 1 and (word := lookup.correction(item.whole)):
         want = Want(unit(word)._replace(typed=item.typed), [Reading([lookup.word(word)], 100, [])])
         want.corrected = word
         return [want]

@@ -65,7 +65,8 @@ def parse(typed: str, fields: Container[str]) -> Query:
             if value := (quoted or bare).strip():
                 query.filters.append(Filter(field.lower(), value, bool(minus)))
             continue
-        is_negative = bool(minus) and not bare.startswith("-")  # --verbose is a word
+        is_option = bare.startswith("-") or (len(bare) == 1 and bare.isascii())  # --verbose, -j
+        is_negative = bool(minus) and not is_option
         content = f"{field} {quoted or bare}"
         kept = []
         for item in units(content, quoted is not None):

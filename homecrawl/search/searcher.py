@@ -1,6 +1,7 @@
 """A query from start to end."""
 
 import heapq
+import json
 import re
 import zlib
 from collections.abc import Iterator
@@ -57,10 +58,10 @@ class Searcher:
                 self._index = Index(self._site)
             try:
                 return _Search(self._index, self._budget, query, limit).answer(explain)
-            except (FileNotFoundError, zlib.error) as error:
+            except (FileNotFoundError, zlib.error, json.JSONDecodeError) as error:
                 if self._index.is_current():
                     raise HomecrawlError(
-                        f"the index is damaged ({error}): delete {self._site} and index again"
+                        f"the index is damaged ({error}): run `homecrawl index`"
                     ) from None
 
 
@@ -184,7 +185,8 @@ class _Search:
                 held += want.weight
                 keys = ", ".join(dict.fromkeys(p.key for p in want.lists if page in p.impacts))
                 points = want.weight * found[page] // 100
-                yield f"{points:>7} {want.unit.typed}: rarity {want.weight} x impact {found[page] / 100:g} ({keys})"
+                product = f"rarity {want.weight} x impact {found[page] / 100:g}"
+                yield f"{points:>7} {want.unit.typed}: {product} ({keys})"
         for postings, weight, percent in self._bonuses:
             if page in postings.impacts:
                 what = (

@@ -1,4 +1,4 @@
-"""The section of a page that answers the query best, and a few lines of it with the words marked."""
+"""The section that answers the query best, and a few lines of it with the words marked."""
 
 import re
 from collections.abc import Iterator
@@ -11,7 +11,6 @@ from homecrawl.search.matching import Want
 LENGTH, _LEAD_IN, _PROSE = 200, 60, 50  # characters
 _LINES_TRIED = 30
 _MINOR = 6  # in a longer query, a word this many times lighter than the heaviest is not marked
-_JOINERS = "-_.'’:"
 
 
 class Snippet(NamedTuple):
@@ -111,7 +110,7 @@ def _words_of(text: str) -> Iterator[tuple[tuple[int, int], str, bool]]:
 
 
 def _squeeze(text: str) -> str:
-    for joiner in _JOINERS:
+    for joiner in words.JOINERS:
         text = text.replace(joiner, "")
     return text
 

@@ -13,6 +13,7 @@ class Box {
     this.root = root;
     this.searcher = searcher;
     this.param = param;
+    this.address = "";
     /** @type {string[]} */
     this.filters = [];
     /** @type {Set<string>} */
@@ -53,7 +54,7 @@ class Box {
     };
     root.onkeydown = (event) => this.key(event);
     document.addEventListener("keydown", (event) => this.shortcut(event));
-    addEventListener("popstate", () => param && this.restore());
+    addEventListener("popstate", () => param && this.address !== location.search && this.restore());
     this.followColours();
     matchMedia("(prefers-color-scheme: dark)").addEventListener("change", () =>
       this.followColours(),
@@ -63,17 +64,18 @@ class Box {
 
   /** In someone's own page it is their colours that count, not the system's. */
   followColours() {
-    const [red, green, blue] =
-      getComputedStyle(this.root)
-        .color.match(/[\d.]+/g)
-        ?.map(Number) ?? [];
-    this.root.classList.toggle("homecrawl-dark", red + green + blue > 384);
+    // Mixing a colour with itself spells it in sRGB, whatever space the page wrote it in.
+    this.root.style.caretColor = "color-mix(in srgb, currentColor, currentColor)";
+    const parts = getComputedStyle(this.root).caretColor.match(/[\d.]+/g) ?? [];
+    const brightness = sum(parts.slice(0, 3).map(Number));
+    this.root.classList.toggle("homecrawl-dark", brightness > (brightness > 3 ? 384 : 1.5));
   }
 
   restore() {
+    this.address = location.search;
     const params = new URLSearchParams(this.param ? location.search : "");
     this.input.value = params.get(this.param ?? "") ?? "";
-    this.filters = params.getAll("filter");
+    this.filters = params.getAll(`${this.param}f`);
     this.limit = history.state?.homecrawlLimit ?? PAGE_SIZE;
     this.lastTyped = -Infinity;
     this.run();
@@ -84,10 +86,11 @@ class Box {
     if (!this.param) return;
     const url = new URL(location.href);
     url.searchParams.delete(this.param);
-    url.searchParams.delete("filter");
+    url.searchParams.delete(`${this.param}f`);
     if (this.input.value)
       url.searchParams.set(this.param, this.input.value.slice(0, MOST_CHARACTERS));
-    for (const filter of this.filters) url.searchParams.append("filter", filter);
+    for (const filter of this.filters) url.searchParams.append(`${this.param}f`, filter);
+    this.address = url.search;
     const state = { ...history.state, homecrawlLimit: this.limit };
     try {
       history[isNewEntry && url.href !== location.href ? "pushState" : "replaceState"](

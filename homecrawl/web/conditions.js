@@ -4,17 +4,30 @@
 
 /** @param {string} typed */
 function siteParts(typed) {
-  const found = typed.toLowerCase().match(/^(?:https?:\/\/)?(?:www\.|\*?\.)?([^/]*)(.*)$/s) ?? [];
-  return [found[1], found[2].replace(/\/+$/, "")];
+  const pattern = /^=?(?:https?:\/\/)?(?:www\.|\*?\.)?([^/]*)(.*)$/s;
+  let [, host, path] = typed.toLowerCase().match(pattern) ?? ["", "", ""];
+  try {
+    if (/[^\0-~]/.test(host)) host = new URL(`http://${host}`).host;
+    path = path.replace(/[^!-~]+/g, (text) => encodeURIComponent(text).toLowerCase());
+  } catch {
+    // Not part of any URL, so it matches none as it stands.
+  }
+  return [host, path];
+}
+
+/** @param {Filter} item */
+const hasPath = (item) => item.field === "site" && siteParts(item.value)[1].length > 1;
+
+/** @param {string} wanted @param {string} host */
+function siteMatches(wanted, host) {
+  const [name] = siteParts(wanted);
+  if (wanted[0] === "=") return name === host;
+  return `.${name.includes(":") ? host : host.split(":")[0]}`.endsWith(`.${name}`);
 }
 
 /** @param {string} kind @param {string} name @param {string} wanted @param {string} value */
 function valueMatches(kind, name, wanted, value) {
-  if (name === "site") {
-    if (wanted[0] === "=") return wanted.slice(1) === value;
-    const host = fold(siteParts(wanted)[0]);
-    return `.${host.includes(":") ? value : value.split(":")[0]}`.endsWith(`.${host}`);
-  }
+  if (name === "site") return siteMatches(wanted, value);
   const [low, high = low] = wanted.split(/\.\.(.*)/s);
   if (kind === "date") return low <= value && value.slice(0, high.length) <= high;
   if (kind === "integer" || kind === "float") {
@@ -74,16 +87,20 @@ class Conditions {
       const clauses = lookup.sequence(row);
       return clauses.length ? clauses : [[]];
     });
-    this.barred = query.excluded.flatMap((u) => exactReadings(lookup, u).map((r) => r.clauses));
+    const unwanted = query.excluded.flatMap((item) => {
+      const readings = exactReadings(lookup, item);
+      return readings.length ? readings : plainReading(lookup.inflected(item.whole));
+    });
+    this.barred = unwanted.filter((r) => r.words.length < 3).map((reading) => reading.clauses);
+    this.doubted = unwanted.filter((reading) => reading.words.length >= 3);
     /** @type {Map<string, Runs>} */
     this.allowed = new Map();
     /** @type {Runs} */
     this.refused = [];
-    /** @type {[Filter, string][]} */
-    this.paths = [];
+    this.sites = query.filters.filter((item) => item.field === "site");
     for (const item of query.filters) this.addFilter(lookup, item);
     this.narrows = query.phrases.length + query.excluded.length + query.filters.length > 0;
-    this.needsText = query.phrases.length + this.paths.length > 0;
+    this.needsText = query.phrases.length + this.doubted.length > 0 || this.sites.some(hasPath);
   }
 
   /** @param {Lookup} lookup @param {Filter} item */
@@ -100,15 +117,13 @@ class Conditions {
     }
     const rows = this.index.field(field).filter((row) => valueMatches(kind, field, value, row[0]));
     const runs = rows.map((row) => row[1]);
-    const path = field === "site" ? siteParts(value)[1] : "";
-    if (path) this.paths.push([item, path]);
     if (!isNegative) this.allowed.set(field, united([this.allowed.get(field) ?? [], ...runs]));
-    else if (!path) this.refused = united([this.refused, ...runs]);
+    else if (!hasPath(item)) this.refused = united([this.refused, ...runs]);
   }
 
   /** These lists are read whole: a budget must not let a wrong page in. */
   readLists() {
-    const lists = [...this.required, ...this.barred.flat()].flat();
+    const lists = [this.required, ...this.barred, ...this.doubted.map((r) => r.clauses)].flat(2);
     return this.index.readChunks(lists.flatMap(unreadChunks));
   }
 
@@ -157,7 +172,11 @@ class Conditions {
   /** @param {number} page @param {number} hint */
   async check(page, hint) {
     const pieces = await this.index.pieces(page, hint);
-    if (!this.hasPath(pieces[0].about.url)) return null;
+    if (!this.isOnSite(pieces[0].about.url)) return null;
+    for (const { clauses, words: row } of this.doubted) {
+      if (hasAll(page, clauses) && (await this.blockWith(row, page, hint, pieces)) !== null)
+        return null;
+    }
     const blocks = await Promise.all(
       this.phrases.map((r) => this.blockWith(r, page, hint, pieces)),
     );
@@ -165,12 +184,12 @@ class Conditions {
   }
 
   /** @param {string} url */
-  hasPath(url) {
+  isOnSite(url) {
     const [host, path] = siteParts(url);
-    const has = (/** @type {[Filter, string]} */ [item, start]) =>
-      valueMatches("", "site", item.value, host) && path.startsWith(start);
-    const wanted = this.paths.filter(([item]) => !item.isNegative);
-    const isBarred = this.paths.some((row) => row[0].isNegative && has(row));
+    const has = (/** @type {Filter} */ { value }) =>
+      siteMatches(value, host) && `${path}/`.startsWith(siteParts(value)[1]);
+    const wanted = this.sites.filter((item) => !item.isNegative);
+    const isBarred = this.sites.some((item) => item.isNegative && has(item));
     return (!wanted.length || wanted.some(has)) && !isBarred;
   }
 

@@ -91,7 +91,7 @@ function rescue(lookup, want) {
   if (want.readings.length || item.isQuoted) return [want];
   const found = lookup.inflected(item.whole);
   if (found.length) return [new Want(item, [plainReading(found)])];
-  const word = lookup.correction(item.whole);
+  const word = item.words.length === 1 && lookup.correction(item.whole);
   if (word) {
     return [
       new Want({ ...unit(word), typed: item.typed }, [plainReading(lookup.word(word))], word),

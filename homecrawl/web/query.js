@@ -44,7 +44,7 @@ function parse(typed, fields) {
     const kept = units(content, isQuoted).filter((item) => (room -= item.words.length) >= 0);
     const found = kept.flatMap((item) => item.words);
     if (!kept.length) continue;
-    if (minus && !bare.startsWith("-")) {
+    if (minus && !/^-|^[\0-\x7f]$/.test(bare)) {
       const phrase = { typed: content, whole: "", words: found, isQuoted: false };
       query.excluded.push(kept.length === 1 ? kept[0] : phrase);
     } else {

@@ -6,7 +6,7 @@ const [LENGTH, LEAD_IN, PROSE] = [200, 60, 50];
 /** @typedef {{place: number, most: number, leads: boolean}} Likely */
 
 /** @param {string} text */
-const squeeze = (text) => text.replace(/[-_.'’:]/g, "");
+const squeeze = (text) => text.replace(/[-_.'’:,\u2010\u2011]/g, "");
 
 /** @param {Span[]} spans */
 const wantsIn = (spans) => new Set(spans.map((span) => span.want));

@@ -8,8 +8,9 @@ const DENSE =
   "\u0e01-\u0e4e\u0e81-\u0ece\u1000-\u103f\u1780-\u17d3\u3005\u3041-\u309a\u30a1-\u30fa" +
   "\u30fc\u3400-\u9fff\uac00-\ud7a3\uf900-\ufaff\uff66-\uff9f\u{20000}-\u{2ffff}";
 const LETTER = `(?:(?![${DENSE}])[\\p{L}\\p{N}${MARKS}])`;
+const JOINER = "(?:[-.'’\u2010\u2011]|_+|::|(?<=[0-9]),(?=[0-9]{3}(?![0-9])))";
 const TOKEN = new RegExp(
-  `[${DENSE}]+|[A-Za-z](?:\\+\\+|#(?![A-Za-z0-9]))|(?:${LETTER}+(?:(?:[-.'’]|_+|::)(?=${LETTER}))?)+`,
+  `[${DENSE}]+|[A-Za-z](?:\\+\\+|#(?![A-Za-z0-9]))|(?:${LETTER}+(?:${JOINER}(?=${LETTER}))?)+`,
   "gu",
 );
 const STARTS_DENSE = new RegExp(`^[${DENSE}]`, "u");
@@ -53,12 +54,14 @@ function words(token) {
     return run.length < 2 ? [run.join("")] : run.slice(1).map((next, n) => run[n] + next);
   }
   return token
-    .split(/[-_.'’:]+/)
-    .flatMap((word) => word.match(/^([A-Za-z]{2,})([0-9]+)$/)?.slice(1) ?? word);
+    .split(/[-_.'’:,\u2010\u2011]+/)
+    .flatMap((word) =>
+      /^(?:[A-Za-z]{2,}\d+|\d+[A-Za-z]{2,})$/.test(word) ? (word.match(/\d+|\D+/g) ?? []) : word,
+    );
 }
 
 /** @param {string} token */
-const whole = (token) => token.replace(/([0-9]\.(?=[0-9]))|[-_'’:.]/g, "$1");
+const whole = (token) => token.replace(/([0-9]\.(?=[0-9]))|[-_'’:.,\u2010\u2011]/g, "$1");
 
 /** @param {string} word @returns {string[]} */
 function camelParts(word) {
