@@ -8,7 +8,7 @@ case. Its *extras* are further ways to find it: the compound whole, and camelCas
 import re
 import unicodedata
 import zlib
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from functools import cache
 
 LONGEST = 64
@@ -58,6 +58,15 @@ def tokens(text: str) -> list[str]:
     return token_pattern(text).findall(text)
 
 
+def split_in_slices(data: bytes) -> Iterator[list[bytes]]:
+    """`data.split()`, a slice at a time: a list of all of a large text's words is very large."""
+    start = 0
+    while start < len(data):
+        end = data.find(b" ", start + 100_000) % (len(data) + 1)
+        yield data[start:end].split()
+        start = end
+
+
 def is_dense(token: str) -> bool:
     return token >= "\u0e01" and bool(_unicode_patterns()[1].match(token))
 
@@ -79,9 +88,11 @@ def words(token: str) -> list[str]:
     if is_dense(token):
         run = fold(token)
         return [run[i : i + 2] for i in range(max(1, len(run) - 1))]
+    if token.isalpha():
+        return [token]
     found: list[str] = []
     for word in _JOINERS.split(token):
-        numbered = _NUMBERED.fullmatch(word)
+        numbered = not word.isalpha() and _NUMBERED.fullmatch(word)
         found += filter(None, numbered.groups()) if numbered else (word,)
     return found
 
@@ -106,7 +117,8 @@ def extras(token: str, its_words: list[str]) -> tuple[list[str], list[str]]:
     parts = [part for word in its_words for part in camel_parts(word)]
     if len(its_words) == 1:
         return [], parts
-    names = map(whole, (token, *_QUALIFIERS.split(token)))
+    is_qualified = "." in token or ":" in token
+    names = map(whole, (token, *_QUALIFIERS.split(token)) if is_qualified else (token,))
     return [name for name in dict.fromkeys(names) if name not in its_words], parts
 
 

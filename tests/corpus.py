@@ -2,12 +2,12 @@
 
 import random
 
-from homecrawl.index.shards import Layout
+from homecrawl.index.shards import Layout, Size
 
 # Small enough that a few hundred pages have tails, many shards and a two-level directory.
 TINY = Layout(
-    word_shard=60,
-    sequence_shard=40,
+    word_shard=Size(60, 60),
+    sequence_shard=Size(40, 40),
     longest_whole=12,
     head=10,
     tail_chunk=9,

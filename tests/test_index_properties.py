@@ -6,7 +6,7 @@ from collections import Counter
 import pytest
 
 from homecrawl import api, urls
-from homecrawl.index.shards import Layout
+from homecrawl.index.shards import Layout, Size
 from homecrawl.index.writing import Tuning
 from homecrawl.search.lookup import UNLIMITED, Budget
 from homecrawl.search.searcher import Searcher
@@ -18,7 +18,13 @@ TEXTS = random_texts(1, 150)
 LAYOUTS = [
     Layout(),
     TINY,
-    Layout(word_shard=700, sequence_shard=900, longest_whole=40, head=25, tail_chunk=30),
+    Layout(
+        word_shard=Size(700, 700),
+        text_block=Size(9000, 9000),
+        longest_whole=40,
+        head=25,
+        tail_chunk=30,
+    ),
 ]
 
 

@@ -52,7 +52,7 @@ def prune(
                     Doomed(
                         url,
                         f"gone: {verdict}" if is_gone else verdict,
-                        gate.cache.stamp(summary.key)[1],
+                        gate.cache.stamp(summary.key).size,
                     )
                 )
     if delete and doomed:

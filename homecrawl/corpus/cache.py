@@ -12,6 +12,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from datetime import UTC, datetime
 from pathlib import Path
+from typing import NamedTuple
 
 import msgspec
 
@@ -25,6 +26,12 @@ _NAME = re.compile(r"[0-9a-f]{32}\.url")
 
 class Damaged(Exception):
     """A pair that cannot be trusted. The crawl fetches it again."""
+
+
+class Stamp(NamedTuple):
+    mark: int  # changes whenever the pair is touched; 0 if there is no pair
+    size: int  # of the body
+    written: int
 
 
 class Entry(msgspec.Struct, omit_defaults=True, rename=lambda n: n.title().replace("_", "-")):
@@ -119,12 +126,11 @@ class Cache:
                 if _NAME.fullmatch(file.name):
                     yield file.name[:32]
 
-    def stamp(self, key: str) -> tuple[int, int]:
-        """A number that changes whenever the pair is touched (0: no pair), and the body's size."""
+    def stamp(self, key: str) -> Stamp:
         try:
             sidecar = os.stat(f"{self._stem}{key}.url")
         except FileNotFoundError:
-            return 0, 0
+            return Stamp(0, 0, 0)
         stamp, size = sidecar.st_mtime_ns * 31 + sidecar.st_size, 0
         for kind in KINDS:
             try:
@@ -133,7 +139,7 @@ class Cache:
                 continue
             stamp, size = (stamp * 1_000_003 + body.st_mtime_ns) * 31 + body.st_size, body.st_size
             break
-        return stamp % (2**61 - 1) + 1, size
+        return Stamp(stamp % (2**61 - 1) + 1, size, max(sidecar.st_mtime_ns, 0))
 
     def read_entry(self, key: str) -> Entry | None:
         """None if there is no sidecar; raises Damaged."""

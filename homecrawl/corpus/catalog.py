@@ -25,7 +25,7 @@ from homecrawl.workspace import Workspace
 
 Progress = Callable[[str, int, int], None]  # a step's name, how much is done, of how much
 
-_ROW = struct.Struct("<16sQQ")  # key, stamp, size
+_ROW = struct.Struct("<16sQQQ")  # key, stamp, size, when it was written
 _BATCH_PAGES, _BATCH_BYTES = 100, 2_000_000
 _COMMIT_SECONDS = 0.2
 _decode_summary = msgspec.msgpack.Decoder(Summary).decode
@@ -82,8 +82,8 @@ class Catalog:
         pages, salt, total = self.admission.cache, int(self._settings[:15], 16), 0
         self._listing.clear()
         for key in pages.keys():  # noqa: SIM118 (not a dict)
-            stamp, size = pages.stamp(key)
-            self._listing += (row := _ROW.pack(bytes.fromhex(key), stamp ^ salt, size))
+            stamp, size, written = pages.stamp(key)
+            self._listing += (row := _ROW.pack(bytes.fromhex(key), stamp ^ salt, size, written))
             total += zlib.crc32(row) * (stamp | 1)
         self.listed = len(self._listing) // _ROW.size
         rules = signature(self.admission.sites, self.admission.filters.text, self.settings)
@@ -93,16 +93,18 @@ class Catalog:
         """Bring the parsed pages in line with the files that `list_files` saw."""
         import numpy as np
 
-        listing = np.frombuffer(self._listing, "<u8").reshape(-1, 4)
+        listing = np.frombuffer(self._listing, "<u8").reshape(-1, 5)
         with Store(self.folder) as store:
             known = np.fromiter(map(_identity, summaries(store)), "<u8")
             present = listing[:, 0] ^ listing[:, 2]
             changed = np.flatnonzero(~np.isin(present, known))
+            # In the order of the crawl: nearly that on the disk, and neighbours share their links.
+            changed = changed[np.argsort(listing[changed, 4])]
             context = _Context(
                 Reading.under(self.admission), self.folder, self._settings, not len(known)
             )
             jobs = (_ROW.unpack_from(self._listing, n * _ROW.size) for n in changed.data)
-            batches = _batches(_Job(key.hex(), stamp, size) for key, stamp, size in jobs)
+            batches = _batches(_Job(key.hex(), stamp, size) for key, stamp, size, _ in jobs)
             committed = 0.0
             for done, (job, parsed) in enumerate(pool.map(_parse, context, batches, _size), 1):
                 self._keep(store, job, parsed)
@@ -164,13 +166,13 @@ def _size(job: _Job) -> int:
 
 
 def _batches(jobs: Iterator[_Job]) -> Iterator[list[_Job]]:
-    batch, size = [], 0
+    batch, size = list[_Job](), 0
     for job in jobs:
-        batch.append(job)
-        size += job.size
-        if len(batch) == _BATCH_PAGES or size > _BATCH_BYTES:
+        if len(batch) == _BATCH_PAGES or (batch and size + job.size > _BATCH_BYTES):
             yield batch
             batch, size = [], 0
+        batch.append(job)
+        size += job.size
     if batch:
         yield batch
 

@@ -14,7 +14,7 @@ import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from typing import Any, Self, TypeVar
 
 import msgspec
@@ -32,7 +32,14 @@ _NOT_THE_PAGES_FAULT = HomecrawlError, OSError, sqlite3.Error, msgspec.DecodeErr
 _TICK = 0.02
 _MEMORY_PER_BYTE = 40  # what a tree and its text may take beside the page's own size
 _BOOT = "import sys; sys.path[:] = sys.argv[2:]; import homecrawl.corpus.worker as w; w.serve()"
-_ENVIRONMENT = {"OPENBLAS_NUM_THREADS": "1"}
+_BLOATED = 110 * MB
+_LARGE_PAGE = 3 * MB  # only one of these is parsed at a time
+_ENVIRONMENT = {
+    "OPENBLAS_NUM_THREADS": "1",
+    # Otherwise glibc gives each page's memory back to the system, and faults it in for the next.
+    "MALLOC_TRIM_THRESHOLD_": str(12 * MB),
+    "MALLOC_MMAP_THRESHOLD_": str(4 * MB),
+}
 
 
 class _Worker:
@@ -55,15 +62,19 @@ class _Worker:
         if page is None or first_sight:
             self._baseline = 0.0, 0
             return
-        family = self._family()
-        seconds = sum(sum(process.cpu_times()[:2]) for process in family)
-        memory = sum(process.memory_info().rss for process in family)
+        seconds = sum(sum(process.cpu_times()[:2]) for process in self._family())
+        memory = self.memory()
         if not self._baseline[1]:
             self._baseline = seconds, memory
         elif seconds - self._baseline[0] > limits.parse_seconds * (1 + page[0] / MB):
             self.kill("it takes too long to parse (limits.parse_seconds)")
         elif memory - self._baseline[1] > limits.parse_mb * MB + _MEMORY_PER_BYTE * page[0]:
             self.kill("it takes too much memory to parse (limits.parse_mb)")
+
+    def memory(self) -> int:
+        with suppress(psutil.Error):
+            return sum(process.memory_info().rss for process in self._family())
+        return 0
 
     def _family(self) -> list[psutil.Process]:
         """On Windows, a virtual environment's python.exe only launches the real one."""
@@ -89,15 +100,14 @@ class Pool:
         self._idle: queue.SimpleQueue[_Worker] = queue.SimpleQueue()
         self._workers: set[_Worker] = set()
         self._closed = threading.Event()
-        self._lock = threading.Lock()
+        self._lock, self._large_page = threading.Lock(), threading.Lock()
         threading.Thread(target=self._watch, daemon=True).start()
 
     def start(self, module: str) -> None:
         """Start the workers ahead of their jobs, loading this module. Those of an earlier step
         end, which is the only sure way to give their memory back."""
         while not self._idle.empty():
-            self._workers.discard(worker := self._idle.get())
-            worker.close()
+            self._retire(self._idle.get())
         for _ in range(self.size):
             self._idle.put(self._spawn(module))
 
@@ -107,6 +117,10 @@ class Pool:
                 raise HomecrawlError("the work was stopped")
             self._workers.add(worker := _Worker(module))
         return worker
+
+    def _retire(self, worker: _Worker) -> None:
+        self._workers.discard(worker)
+        worker.close()
 
     def _watch(self) -> None:
         while not self._closed.wait(_TICK):
@@ -123,6 +137,17 @@ class Pool:
     ) -> list[Result | Refused]:
         """`function(shared, item)` for each item, in one worker. With `size_of`, the items are
         pages under the parser limits, and one that breaks them gives a Refused."""
+        is_large = size_of is not None and max(map(size_of, items), default=0) > _LARGE_PAGE
+        with self._large_page if is_large else nullcontext():
+            return self._run(function, shared, items, size_of)
+
+    def _run(
+        self,
+        function: Callable[[Shared, Item], Result],
+        shared: Shared,
+        items: Sequence[Item],
+        size_of: Callable[[Item], int] | None,
+    ) -> list[Result | Refused]:
         results: list[Result | Refused] = []
         last_death = -1
         while len(results) < len(items):
@@ -131,10 +156,12 @@ class Pool:
             except queue.Empty:
                 worker = self._spawn()
             if self._feed(worker, (function, shared, items[len(results) :]), size_of, results):
-                self._idle.put(worker)
+                if not size_of or sum(map(size_of, items)) < MB or worker.memory() < _BLOATED:
+                    self._idle.put(worker)
+                else:  # it would hold on to a large page's memory
+                    self._retire(worker)
                 break
-            self._workers.discard(worker)
-            worker.close()
+            self._retire(worker)
             if worker.verdict:
                 results.append(Refused(PARSER_LIMIT, worker.verdict))
             elif last_death != len(results):  # perhaps killed from outside: try once more

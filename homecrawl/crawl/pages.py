@@ -133,7 +133,7 @@ class Pages:
         """Go on from what the cache now holds."""
         entry = stored.entry
         is_held = stored.folder != self._cache.folder
-        record.stamp, record.size = self._cache.stamp(urls.key(record.url))
+        record.stamp, record.size, _ = self._cache.stamp(urls.key(record.url))
         record.rendered = entry.rendered or entry.body != kinds.HTML
         if self._is_start(record.url):
             self.on_start_known(entry)
@@ -188,7 +188,7 @@ class Pages:
     def _adopt_meta_refresh(self, record: Record, entry: Entry, target: str) -> None:
         entry.first_location = target
         self._cache.write(entry, None, entry)
-        record.stamp, record.size = self._cache.stamp(urls.key(record.url))
+        record.stamp, record.size, _ = self._cache.stamp(urls.key(record.url))
         self.on_start_known(entry)
 
     def _failed(self, record: Record, answer: Answer) -> None:

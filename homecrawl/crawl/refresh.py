@@ -149,7 +149,7 @@ class Settlement:
 
     def _restamp(self, url: str, still_cached: bool) -> None:
         if record := self._frontier.get(url):
-            record.stamp, record.size = self._cache.stamp(urls.key(url))
+            record.stamp, record.size, _ = self._cache.stamp(urls.key(url))
             self._frontier.save(record)
             if still_cached:
                 self._frontier.move(record, CACHED, "removal held back")

@@ -20,7 +20,7 @@ from homecrawl.settings import MB
 DAMAGED = "damaged"
 _PUNCTUATION_OUT = bytes(b if b > 127 or chr(b).isalnum() else 32 for b in range(256))
 _SERIAL = re.compile(rb"[0-9]+|[0-9a-fA-F]{4,}|\w{14,}")  # a number, or a request's id
-_UUID = re.compile(r"-[0-9a-f]{4}-[0-9a-f]{4}-[0-9a-f]{4}(?=-)")  # a group may have no digit
+_UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")  # a group may have no digit
 _HOLLOW_TEXT, _HOLLOW_LINKS = 150, 5
 
 

@@ -94,7 +94,7 @@ def check_against_cache(discovery: Discovery, workspace: Workspace, now: float) 
                     record.stale = True
                     discovery.judge(record)
             elif record.stamp:
-                stamp = cache.stamp(key[2:])[0]
+                stamp = cache.stamp(key[2:]).mark
                 with_files += stamp > 0
                 if stamp != record.stamp and record.state not in (QUEUED, SKIPPED):
                     record.unread = True

@@ -35,6 +35,7 @@ def read_html(tree: Tree, settings: Settings) -> Page:
         page.problems.append(f'content: nothing matches "{rule.content}", so all the text is taken')
         rule = msgspec.structs.replace(rule, content="")
     read_fields(page, settings.fields, "html", tree)
+    tree.source = ""  # large, and only fields need it
     unwanted = [node for selector in rule.excluded for node in tree.document.css(selector)]
     drop_unseen(tree)
     chrome, in_chrome = find_chrome(tree)

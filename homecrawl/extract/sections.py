@@ -8,6 +8,7 @@ import re
 
 from selectolax.lexbor import LexborNode
 
+from homecrawl import words
 from homecrawl.extract.page import TERM, Section
 from homecrawl.extract.tree import Tree
 from homecrawl.settings import PageRule
@@ -109,7 +110,8 @@ def _only_kept(text: str) -> str:
 
 def _split(text: str) -> list[Section]:
     # As bytes, because a single wide character would slow every step on the whole string.
-    data = b" ".join(text.encode().translate(_BLANK_CONTROLS).replace(b"\xc2\xa0", b" ").split())
+    data = text.encode().translate(_BLANK_CONTROLS).replace(b"\xc2\xa0", b" ")
+    data = b" ".join([b" ".join(part) for part in words.split_in_slices(data) if part])
     data = data.replace(b"\xe2\x80\x8b", b"")  # a zero-width space
     data = b"\n".join(filter(None, map(bytes.strip, data.split(b"\0"))))
     first, *rest = data.decode().split(_START)

@@ -1,4 +1,4 @@
-"""Text blocks: the pieces of consecutive pages, packed into files of about 5 KB.
+"""Text blocks: the pieces of consecutive pages, packed into files of a few kilobytes.
 
 A page's id is made of the number of its first block, so a reader finds a result without a table.
 """
@@ -15,9 +15,9 @@ from numpy.typing import NDArray
 from homecrawl.corpus.arrays import offsets
 from homecrawl.index.plan import Plan
 from homecrawl.index.runs import Run, read_span
+from homecrawl.index.shards import Size
 from homecrawl.site_format import SLOT_BITS, SLOTS, TEXT
 
-BLOCK_BYTES = 7000  # the most; the mean comes to about 5 KB
 _OPEN_FILES = 32
 
 
@@ -32,7 +32,7 @@ class Placement(NamedTuple):
 
 
 class Blocks:
-    def __init__(self, plan: Plan, runs: Sequence[Run]) -> None:
+    def __init__(self, plan: Plan, runs: Sequence[Run], size: Size) -> None:
         self._plan, self._runs = plan, runs
         signatures = [run.read("signatures") for run in runs]
         self.run_starts = offsets(np.array(list(map(len, signatures))))
@@ -42,16 +42,17 @@ class Blocks:
         self._first_piece = offsets(np.concatenate([run.read("piece_counts") for run in runs]))
         self._sizes = np.concatenate([run.read("piece_sizes") for run in runs])
         self._block_of_piece = np.zeros(len(self._sizes), np.uint16)
-        self.ids = self._number()
+        ends = offsets(self._sizes)[self._first_piece]
+        self.ids = self._number(size.for_total(int(np.diff(ends)[self._page_of].sum())))
 
-    def _number(self) -> NDArray[np.int32]:
+    def _number(self, most_bytes: int) -> NDArray[np.int32]:
         ids = array("i")
         sizes, edges, blocks = self._sizes.data, self._first_piece.data, self._block_of_piece.data
         block, used, slot = 0, 0, 0
         for page in self._page_of.data:
             for piece in range(edges[page], edges[page + 1]):
                 is_first = piece == edges[page]
-                if used and (used + sizes[piece] > BLOCK_BYTES or (is_first and slot >> SLOT_BITS)):
+                if used and (used + sizes[piece] > most_bytes or (is_first and slot >> SLOT_BITS)):
                     block, used, slot = block + 1, 0, 0
                 if is_first:
                     ids.append(block << SLOT_BITS | slot)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Mapping
+from functools import lru_cache, partial
 from typing import BinaryIO, NamedTuple
 from urllib.parse import unquote
 
@@ -17,7 +18,7 @@ from homecrawl.index.anchors import ANCHOR, read_anchor
 from homecrawl.index.templates import Template, without_template
 from homecrawl.settings import Field
 
-PIECE = 12_000  # characters; about 4 KB packed
+PIECE = 8000  # characters; under 3 KB packed
 MOST_PIECES = 1023
 _LEVEL = 5
 _LONGEST_DESCRIPTION = 400
@@ -103,7 +104,7 @@ class Document:
             if field.show:
                 shown[name] = [as_text(value)[:_LONGEST_DESCRIPTION] for value in values]
             if field.type == "text":
-                self.field_hashes.update(words.field_hash(name, term) for term in words.terms(text))
+                self.field_hashes.update(*map(partial(_field_hashes, name), text.split()))
         return about | ({"fields": shown} if shown else {})
 
     def _cut(self, sections: list[Section]) -> list[str]:
@@ -136,6 +137,11 @@ class Document:
                 add_segment(text)
                 add_label(piece)
         return ["\n".join(lines) for lines in pieces]
+
+
+@lru_cache(maxsize=10_000)
+def _field_hashes(name: str, chunk: str) -> list[int]:
+    return [words.field_hash(name, term) for term in words.terms(chunk)]
 
 
 def _short_sections(sections: list[Section]) -> Iterator[Section]:

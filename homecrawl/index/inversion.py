@@ -125,13 +125,13 @@ class _Batch:
         found, documents = self._found, self._documents
         languages = [document.language or self._context.language for document in documents]
         names = sorted(set(languages))
-        size, forms = len(_lexicon.forms), found.form
+        size, forms = len(_lexicon.forms.terms), found.form
         if len(names) > 1:  # a form has a stem in each language
             forms = (
                 forms + size * np.array(list(map(names.index, languages)))[self._page[found.line]]
             )
         used = distinct(forms.astype(np.int64))
-        written = list(map(_lexicon.terms.__getitem__, (used % max(size, 1)).tolist()))
+        written = list(map(_lexicon.forms.terms.__getitem__, (used % max(size, 1)).tolist()))
         stems: list[str] = []
         for n, language in enumerate(names):
             stems += _lexicon.stems(language, (used[used // max(size, 1) == n] - n * size).tolist())
@@ -157,7 +157,7 @@ class _Batch:
         form, line, rest = (
             column[found.is_word] for column in (found.form, found.line, self._rest)
         )
-        hashes, multiplier = np.array(_lexicon.hashes)[form], np.uint32(words.MULTIPLIER)
+        hashes, multiplier = np.array(_lexicon.forms.hashes)[form], np.uint32(words.MULTIPLIER)
         first = np.flatnonzero(line[1:] == line[:-1])
         seed = np.uint32(words.PAIR * words.MULTIPLIER & 0xFFFFFFFF)
         pairs = (seed + hashes[first]) * multiplier + hashes[first + 1]
@@ -170,7 +170,7 @@ class _Batch:
         return self._rows(
             _packed(pairs, rest[first]),
             self._names(
-                line[named], hashes[named], np.array(_lexicon.is_number, bool)[form[named]]
+                line[named], hashes[named], np.array(_lexicon.forms.is_number, bool)[form[named]]
             ),
             np.array(fields, np.uint64),
         )

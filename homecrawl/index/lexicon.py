@@ -34,17 +34,33 @@ class Occurrences(NamedTuple):
     is_inner: NDArray[np.bool_]  # a word of a compound
 
 
+class Forms(dict[str, int]):
+    """Numbers words in lower case as they are met, leaving two bits for the role."""
+
+    def __init__(self) -> None:
+        self.written: list[str] = []
+        self.terms: list[str] = []
+        self.hashes = array("I")
+        self.is_number = array("b")
+
+    def __missing__(self, form: str) -> int:
+        term = form if form.isascii() and len(form) <= words.LONGEST else words.term(form)
+        number = self[form] = len(self.terms) << 2 if term else -1
+        if term:
+            self.written.append(form)
+            self.terms.append(term)
+            self.hashes.append(words.word_hash(term))
+            self.is_number.append(term.isdigit())
+        return number
+
+
 class Lexicon(dict[bytes, int]):
-    """Numbers chunks of text as they are met. A *form* is a word in lower case."""
+    """Numbers chunks of text as they are met."""
 
     def __init__(self) -> None:
         super().__init__({b"\0": _LINE, b"\1": _SEGMENT})
         self._starts, self._codes = array("i", [0, 0, 0]), array("i")  # each chunk's forms
-        self._form_numbers: dict[str, int] = {}
-        self.forms: list[str] = []
-        self.terms: list[str] = []
-        self.hashes = array("I")
-        self.is_number = array("b")
+        self.forms = Forms()
         self._stems: dict[str, dict[int, str]] = {}
 
     @property
@@ -52,41 +68,27 @@ class Lexicon(dict[bytes, int]):
         return len(self) > _MOST_CHUNKS
 
     def __missing__(self, chunk: bytes) -> int:
-        text, add = chunk.decode(), self._add
+        text, codes, number_of = chunk.decode(), self._codes, self.forms.__getitem__
         if chunk.isdigit() or (chunk.isalpha() and chunk[1:].islower()):
-            add(text, _WORD)
+            codes.append(number_of(text.lower()))
         else:
             for token in words.tokens(text):
                 its_words = words.words(token)
-                wholes, parts = words.extras(token, its_words)
-                for role, found in ((_WORD, its_words), (_WHOLE, wholes), (_PART, parts)):
+                for role, found in enumerate((its_words, *words.extras(token, its_words))):
                     for word in found:
-                        add(word, role)
-        self._starts.append(len(self._codes))
+                        if (number := number_of(word.lower())) >= 0:
+                            codes.append(number | role)
+        self._starts.append(len(codes))
         number = self[chunk] = len(self)
         return number
-
-    def _add(self, word: str, role: int) -> None:
-        form = word.lower()
-        number = self._form_numbers.get(form)
-        if number is None:
-            if not (term := words.term(form)):
-                return
-            number = self._form_numbers[form] = len(self.forms)
-            self.forms.append(form)
-            self.terms.append(form if term == form else term)
-            self.hashes.append(words.word_hash(term))
-            self.is_number.append(term.isdigit())
-        self._codes.append(number << 2 | role)
 
     def read(self, text: str) -> Occurrences:
         """`text` is segments joined by SEGMENT_BREAK, each of one line or more."""
         data = _THOUSANDS.sub(b"_", text.encode()).translate(_SPACE_OUT).replace(b"\n", b" \0 ")
-        found, start = [], 0
-        while start < len(data):  # in slices: a list of every word would be large
-            end = data.find(b" ", start + 200_000) % (len(data) + 1)
-            found.append(np.fromiter(map(self.__getitem__, data[start:end].split()), np.int32))
-            start = end
+        found = [
+            np.fromiter(map(self.__getitem__, part), np.int32)
+            for part in words.split_in_slices(data)
+        ]
         chunks = np.concatenate([np.zeros(0, np.int32), *found])
         starts = np.array(self._starts)
         first = starts[chunks]
@@ -110,15 +112,12 @@ class Lexicon(dict[bytes, int]):
 
     def stems(self, language: str, forms: list[int]) -> list[str]:
         known = self._stems.setdefault(language, {})
+        written, terms = self.forms.written, self.forms.terms
         new = [number for number in forms if number not in known]
-        stems = stemmer(language).stemWords([self.forms[number] for number in new])
+        stems = stemmer(language).stemWords([written[number] for number in new])
         for number, stem in zip(new, stems, strict=True):
-            is_same = (
-                stem == self.forms[number] or not self.forms[number].isalpha() and stem.isascii()
-            )
-            known[number] = (
-                self.terms[number] if is_same else words.term(stem) or self.terms[number]
-            )
+            is_same = stem == written[number] or (stem.isascii() and not written[number].isalpha())
+            known[number] = terms[number] if is_same else words.term(stem) or terms[number]
         return list(map(known.__getitem__, forms))
 
 

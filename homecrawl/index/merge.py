@@ -22,6 +22,7 @@ from homecrawl.index.scoring import Weights
 from homecrawl.index.shards import Ints, Layout, Lists, Shard
 
 _MOST_PARTITIONS = 300  # each reads from every run, so a huge crawl gets larger ones
+_BYTES_PER_ROW = 2
 _STOP_WORDS = sorted(word.encode() for word in scoring.STOP_WORDS)
 
 
@@ -37,6 +38,7 @@ class Context(NamedTuple):
 
 class WordRange(NamedTuple):
     spans: NDArray[np.int64]  # for each run: its rows, then its terms, as start and end bytes
+    shard_bytes: int
 
 
 class HashRange(NamedTuple):
@@ -87,13 +89,14 @@ def word_ranges(
         )
         table[:, n, 1] = run.spans["terms"][0] + run.read("term_offsets")[terms].astype(np.int64)
     for start, end in zip(table, table[1:], strict=False):
-        yield WordRange(np.stack([start[:, 0], end[:, 0], start[:, 1], end[:, 1]], 1))
+        spans = np.stack([start[:, 0], end[:, 0], start[:, 1], end[:, 1]], 1)
+        yield WordRange(spans, layout.word_shard.for_total(_BYTES_PER_ROW * before[-1]))
 
 
 def hash_ranges(runs: Sequence[Run], ids: Ints, layout: Layout) -> list[HashRange]:
     rows = int(np.concatenate([run.read("sequence_counts") for run in runs])[ids >= 0].sum())
     bits = min(HASH_RANGE_BITS, math.ceil(math.log2(max(1, rows / _partition_rows(layout, rows)))))
-    each = max(1, round(rows / layout.sequence_shard / 2**bits))
+    each = max(1, round(rows / layout.sequence_shard.for_total(rows) / 2**bits))
     step = 1 << HASH_RANGE_BITS - bits
     table = np.stack(
         [
@@ -219,7 +222,7 @@ def merge_words(context: Context, part: WordRange) -> WordShards:
             compress(keys, (~has_list & ~is_equivalent & (merged.counts > 1)).tolist())
         ),
     )
-    cuts = vocabulary.shard_cuts(keys, lists.counts, context.layout.word_shard)
+    cuts = vocabulary.shard_cuts(keys, lists.counts, part.shard_bytes)
     for start, end in zip(cuts, cuts[1:], strict=False):
         columns = {"weight": weights[start:end], "rest": rest[start:end]}
         result.shards.append(lists.shard(start, end, columns, b"\n".join(keys[start:end])))

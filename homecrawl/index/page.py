@@ -14,7 +14,7 @@ _SCRIPTS = (
 )
 _LIGHT_ACCENT, _DARK_ACCENT = "#1a56c4", "#8db1f5"  # as they stand in web/
 _COMMENTS_AND_INDENTS = re.compile(
-    r"^[ \t]*(?:/\*.*?\*/\n|//[^\n]*\n|\n)?", re.MULTILINE | re.DOTALL
+    r"^[ \t]*(?://[^\n]*\n|\n)?|/\*[* ].*?\*/\s*| // [^\n\"`]*$", re.MULTILINE | re.DOTALL
 )
 
 

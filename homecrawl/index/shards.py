@@ -15,11 +15,24 @@ _LEVEL = 4
 _OWN_CODE = 400  # bytes of a plane that are worth a Huffman code of their own
 
 
-class Layout(NamedTuple):
-    """Sizes, in bytes and postings. None of them changes what a query finds within its budget."""
+class Size(NamedTuple):
+    """Small files make a query cheap, and large ones keep a site within its host's limits."""
 
-    word_shard: int = 9000
-    sequence_shard: int = 5000  # postings
+    least: int
+    most: int
+    files: int = 1
+
+    def for_total(self, total: float) -> int:
+        """The size that makes about this many files, within the bounds."""
+        return int(min(self.most, max(self.least, total / self.files)))
+
+
+class Layout(NamedTuple):
+    """None of these changes what a query finds within its budget."""
+
+    word_shard: Size = Size(4000, 9000, files=700)  # bytes
+    sequence_shard: Size = Size(1000, 5000, files=1200)  # postings
+    text_block: Size = Size(2500, 7000, files=3600)  # bytes at most
     longest_whole: int = 3000  # a longer list has a head and a tail
     head: int = 500
     tail_chunk: int = 8000

@@ -80,7 +80,7 @@ class Writer:
         """Write the data files, and return what the manifest says of them."""
         self._pool.start(merge.__name__)
         plan, found = self.plan, list(runs.list_runs(self._runs))
-        blocks = Blocks(plan, found)
+        blocks = Blocks(plan, found, self._layout.text_block)
         placement, path = blocks.placement(), self._scratch / f"{uuid.uuid4().hex}.npz"
         np.savez(path, **placement._asdict())
         mean_length = int(placement.lengths[placement.ids >= 0].sum()) / plan.pages
