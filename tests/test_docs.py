@@ -2,6 +2,8 @@
 
 import ast
 import re
+import shutil
+import subprocess
 
 import pytest
 
@@ -62,3 +64,13 @@ def test_imports_point_down_and_stages_keep_apart():
                 for other in node.module.split(".")[1:2] or [name.name for name in node.names]:
                     if other in depth and other != own and own != "__main__.py":
                         assert depth[other] > depth.get(own, len(LAYERS)), (path, other)
+
+
+def test_the_github_workflow_passes_actionlint():
+    if not shutil.which("actionlint"):
+        pytest.skip("actionlint is not on PATH")
+    [workflow] = examples("yaml", ROOT / "docs/publishing.md")
+    done = subprocess.run(
+        ["actionlint", "-"], input=workflow, capture_output=True, encoding="utf-8"
+    )
+    assert (done.returncode, done.stdout) == (0, "")

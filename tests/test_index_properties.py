@@ -75,7 +75,11 @@ def test_every_layout_finds_what_a_scan_finds_in_the_same_order(sites):
         )
         if "site:" not in query:
             assert dict(first.facets["site"]) == Counter(map(urls.host, pages))
-        assert answers[1] == answers[2] == first, query
+        assert answers[1] == first, query
+        # Larger text blocks give the snippets more to choose from, and change nothing else.
+        assert [(r.url, r.score) for r in answers[2].results] == [
+            (r.url, r.score) for r in first.results
+        ]
 
 
 def test_a_tight_budget_gives_estimates_and_never_a_wrong_page(sites):

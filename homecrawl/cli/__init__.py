@@ -25,6 +25,11 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except KeyboardInterrupt:
         terminal.say("Interrupted. Run it again to go on.")
         return INTERRUPTED
+    except ModuleNotFoundError as error:
+        terminal.say(
+            f"homecrawl: {error.name} is not installed: run `python -m pip install .` first"
+        )
+        return 1
     except BrokenPipeError:  # as in `search | head`
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 0

@@ -3,7 +3,7 @@
 import struct
 import time
 import zlib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from functools import cache
 from pathlib import Path
 from typing import NamedTuple
@@ -13,7 +13,7 @@ import msgspec
 from homecrawl import __version__, urls
 from homecrawl.corpus.admission import Admission
 from homecrawl.corpus.cache import Cache, Damaged, Entry
-from homecrawl.corpus.pool import Pool
+from homecrawl.corpus.pool import Pool, batched
 from homecrawl.corpus.reading import Reading, to_page
 from homecrawl.corpus.store import Store, signature
 from homecrawl.corpus.summary import Summary
@@ -27,6 +27,7 @@ Progress = Callable[[str, int, int], None]  # a step's name, how much is done, o
 
 _ROW = struct.Struct("<16sQQQ")  # key, stamp, size, when it was written
 _BATCH_PAGES, _BATCH_BYTES = 100, 2_000_000
+_LARGE_PAGE = 5_000_000
 _COMMIT_SECONDS = 0.2
 _decode_summary = msgspec.msgpack.Decoder(Summary).decode
 _decode_page = msgspec.msgpack.Decoder(Page).decode
@@ -103,10 +104,12 @@ class Catalog:
             context = _Context(
                 Reading.under(self.admission), self.folder, self._settings, not len(known)
             )
-            jobs = (_ROW.unpack_from(self._listing, n * _ROW.size) for n in changed.data)
-            batches = _batches(_Job(key.hex(), stamp, size) for key, stamp, size, _ in jobs)
+            is_large = listing[changed, 3] > _LARGE_PAGE
+            results = self._parse_all(
+                pool, context, changed[~is_large].data, changed[is_large].data
+            )
             committed = 0.0
-            for done, (job, parsed) in enumerate(pool.map(_parse, context, batches, _size), 1):
+            for done, (job, parsed) in enumerate(results, 1):
                 self._keep(store, job, parsed)
                 committed = committed or time.monotonic()  # even a short burst gets somewhere
                 if done == len(changed) or time.monotonic() - committed > _COMMIT_SECONDS:
@@ -120,6 +123,24 @@ class Catalog:
                         store.put(f"t/{summary.key}", None)
                 store.commit()
         self._listing = bytearray()
+
+    def _parse_all(
+        self, pool: Pool, context: _Context, ordinary: Sequence[int], large: Sequence[int]
+    ) -> Iterator[tuple[_Job, _Parsed | Refused | None]]:
+        """Of these places in the listing. A tree can take twenty times its page's size, so the
+        large pages come last, one at a time, in a single worker."""
+        jobs = map(self._job, ordinary)
+        yield from pool.map(
+            _parse, context, batched(jobs, _BATCH_PAGES, _BATCH_BYTES, _size), _size
+        )
+        if large:
+            pool.start(__name__, count=1)
+        for job in map(self._job, large):
+            yield job, pool.run(_parse, context, [job], _size)[0]
+
+    def _job(self, place: int) -> _Job:
+        key, stamp, size, _ = _ROW.unpack_from(self._listing, place * _ROW.size)
+        return _Job(key.hex(), stamp, size)
 
     def _keep(self, store: Store, job: _Job, parsed: _Parsed | Refused | None) -> None:
         if isinstance(parsed, Refused) and (entry := self.admission.cache.read_entry(job.key)):
@@ -163,18 +184,6 @@ def _identity(summary: Summary) -> int:
 
 def _size(job: _Job) -> int:
     return job.size
-
-
-def _batches(jobs: Iterator[_Job]) -> Iterator[list[_Job]]:
-    batch, size = list[_Job](), 0
-    for job in jobs:
-        if len(batch) == _BATCH_PAGES or (batch and size + job.size > _BATCH_BYTES):
-            yield batch
-            batch, size = [], 0
-        batch.append(job)
-        size += job.size
-    if batch:
-        yield batch
 
 
 def _parse(context: _Context, job: _Job) -> _Parsed | None:

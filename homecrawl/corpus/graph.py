@@ -10,10 +10,11 @@ from numpy.typing import NDArray
 
 from homecrawl import urls
 from homecrawl.corpus.arrays import distinct, mix
+from homecrawl.corpus.pool import batched
 from homecrawl.corpus.selection import Hashes, Numbers, Selection
 from homecrawl.corpus.summary import MENU, NO_VOTE, Summary
 
-_CHUNK_PAGES, _CHUNK_BYTES = 1000, 1_200_000
+_CHUNK_PAGES, _CHUNK_BYTES = 1000, 600_000
 _MENU_SHARE, _MENU_PAGES = 0.5, 4
 _DAMPING, _ITERATIONS, _MENU_JUMPS = 0.85, 20, 3.0
 _EDGES_AT_ONCE = 1 << 20
@@ -34,16 +35,8 @@ class Links(NamedTuple):
 
 def link_chunks(selection: Selection) -> Iterator[Links]:
     """The links of every indexed page. Those of any other could give its text away."""
-    chunk: list[tuple[int, Summary]] = []
-    size = 0
-    for page, _, summary in selection.pages():
-        if selection.kept[page]:
-            chunk.append((page, summary))
-            size += len(summary.links)
-        if len(chunk) == _CHUNK_PAGES or size > _CHUNK_BYTES:
-            yield _links(selection, chunk)
-            chunk, size = [], 0
-    if chunk:
+    pages = ((page, summary) for page, _, summary in selection.pages() if selection.kept[page])
+    for chunk in batched(pages, _CHUNK_PAGES, _CHUNK_BYTES, lambda item: len(item[1].links)):
         yield _links(selection, chunk)
 
 

@@ -14,7 +14,7 @@ import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import nullcontext, suppress
+from contextlib import suppress
 from typing import Any, Self, TypeVar
 
 import msgspec
@@ -33,7 +33,6 @@ _TICK = 0.02
 _MEMORY_PER_BYTE = 40  # what a tree and its text may take beside the page's own size
 _BOOT = "import sys; sys.path[:] = sys.argv[2:]; import homecrawl.corpus.worker as w; w.serve()"
 _BLOATED = 110 * MB
-_LARGE_PAGE = 3 * MB  # only one of these is parsed at a time
 _ENVIRONMENT = {
     "OPENBLAS_NUM_THREADS": "1",
     # Otherwise glibc gives each page's memory back to the system, and faults it in for the next.
@@ -100,15 +99,15 @@ class Pool:
         self._idle: queue.SimpleQueue[_Worker] = queue.SimpleQueue()
         self._workers: set[_Worker] = set()
         self._closed = threading.Event()
-        self._lock, self._large_page = threading.Lock(), threading.Lock()
+        self._lock = threading.Lock()
         threading.Thread(target=self._watch, daemon=True).start()
 
-    def start(self, module: str) -> None:
+    def start(self, module: str, count: int | None = None) -> None:
         """Start the workers ahead of their jobs, loading this module. Those of an earlier step
         end, which is the only sure way to give their memory back."""
         while not self._idle.empty():
             self._retire(self._idle.get())
-        for _ in range(self.size):
+        for _ in range(count or self.size):
             self._idle.put(self._spawn(module))
 
     def _spawn(self, module: str = "sys") -> _Worker:
@@ -137,17 +136,6 @@ class Pool:
     ) -> list[Result | Refused]:
         """`function(shared, item)` for each item, in one worker. With `size_of`, the items are
         pages under the parser limits, and one that breaks them gives a Refused."""
-        is_large = size_of is not None and max(map(size_of, items), default=0) > _LARGE_PAGE
-        with self._large_page if is_large else nullcontext():
-            return self._run(function, shared, items, size_of)
-
-    def _run(
-        self,
-        function: Callable[[Shared, Item], Result],
-        shared: Shared,
-        items: Sequence[Item],
-        size_of: Callable[[Item], int] | None,
-    ) -> list[Result | Refused]:
         results: list[Result | Refused] = []
         last_death = -1
         while len(results) < len(items):
@@ -241,6 +229,21 @@ class Pool:
 
     def __exit__(self, *_: object) -> None:
         self.close()
+
+
+def batched(
+    items: Iterable[Item], most: int, most_size: int, size_of: Callable[[Item], int]
+) -> Iterator[list[Item]]:
+    """Lists within both bounds. An item that is too large by itself gets a list of its own."""
+    batch, size = list[Item](), 0
+    for item in items:
+        if len(batch) == most or (batch and size + size_of(item) > most_size):
+            yield batch
+            batch, size = [], 0
+        batch.append(item)
+        size += size_of(item)
+    if batch:
+        yield batch
 
 
 def default_jobs() -> int:

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from homecrawl import urls
 from homecrawl.corpus.arrays import mix
 from homecrawl.corpus.graph import Graph, link_chunks
+from homecrawl.corpus.pool import batched
 from homecrawl.corpus.selection import DUPLICATE, Selection
 from homecrawl.corpus.summary import Summary
 from homecrawl.extract.kinds import HTML
@@ -91,16 +92,8 @@ class Plan:
         del self._anchors
 
     def batches(self, wanted: NDArray[np.bool_]) -> Iterator[list[Job]]:
-        batch: list[Job] = []
-        size = 0
-        for job, _ in self._jobs(wanted) if wanted.any() else ():
-            if len(batch) == MOST_PAGES or (batch and size + job.size > BATCH_TEXT):
-                yield batch
-                batch, size = [], 0
-            batch.append(job)
-            size += job.size
-        if batch:
-            yield batch
+        jobs = (job for job, _ in self._jobs(wanted)) if wanted.any() else ()
+        return batched(jobs, MOST_PAGES, BATCH_TEXT, lambda job: job.size)
 
     def _jobs(
         self, wanted: NDArray[np.bool_] | None = None
