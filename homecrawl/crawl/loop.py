@@ -9,11 +9,10 @@ from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import partial
 
-from homecrawl import files
 from homecrawl.corpus.admission import Admission
 from homecrawl.corpus.cache import Entry
-from homecrawl.corpus.filters import Filters
 from homecrawl.corpus.reading import Reading
 from homecrawl.crawl import upkeep
 from homecrawl.crawl.crew import Events, Scanner, Threads, all_cores, one_core, run_on
@@ -26,8 +25,9 @@ from homecrawl.crawl.messages import Fetcher
 from homecrawl.crawl.pages import Pages
 from homecrawl.crawl.preview import Previews
 from homecrawl.crawl.refresh import holding_place
+from homecrawl.crawl.steering import FilterWatcher
 from homecrawl.crawl.visit import Visitor
-from homecrawl.errors import HomecrawlError, UsageError
+from homecrawl.errors import HomecrawlError
 from homecrawl.extract.page import Page
 from homecrawl.settings import MB
 from homecrawl.workspace import Workspace
@@ -87,7 +87,7 @@ class Loop:
         self._pages.on_page, self._pages.on_start_known = hooks.on_page, self._start_known
         self._rule_pass: Iterator[None] | None = None
         self._passes: deque[Iterator[None]] = deque()
-        self._filters_seen = self._filters_tried = admission.filters.text
+        self._filters = FilterWatcher(workspace.filters, admission.filters, hooks.say)
         self._blocked: list[Host[Errand]] = []  # hosts whose next page waits for something
         self._inside: set[str] = set()  # hosts that have pages in scope to fetch now
         self._outside_credit = 0
@@ -136,20 +136,16 @@ class Loop:
             in_a_pass = self._step_passes()
             if not self._passes:  # a refresh fills the queues first, to keep their order
                 self._dispatch()
-            if not in_a_pass and not (
-                self._threads.busy or self._scanner.backlog or self._pages.in_flight
-            ):
+            is_busy = self._threads.busy or self._scanner.backlog or self._pages.in_flight
+            if not in_a_pass and not is_busy:
                 if self._is_budget_spent() and any(self._frontier.queued.values()):
                     return PAGE_BUDGET
                 if not self._is_worth_waiting():
                     if is_checked:
                         return DONE
                     is_checked = True
-                    self._passes.append(
-                        upkeep.check_against_cache(
-                            self.discovery, self._workspace, self._hooks.clock()
-                        )
-                    )
+                    check = partial(upkeep.check_against_cache, self.discovery, self._workspace)
+                    self._passes.append(check(self._hooks.clock()))
                     continue
             wait = min(next_tick, deadline) - time.monotonic()
             if self._threads.busy < self._threads.most:
@@ -209,15 +205,13 @@ class Loop:
         else:
             self._inside.add(host.name)
         in_flight = self._pages.in_flight
-        if self._scanner.backlog >= _PARSER_BACKLOG or not self._pages.start(
-            host, record, may_request
-        ):
+        has_room = self._scanner.backlog < _PARSER_BACKLOG
+        if not (has_room and self._pages.start(host, record, may_request)):
             self._blocked.append(host)
             return False
         started = self._pages.in_flight - in_flight
-        self._outside_credit = max(
-            0, self._outside_credit + (-started if record.outside else started)
-        )
+        earned = -started if record.outside else started
+        self._outside_credit = max(0, self._outside_credit + earned)
         return True
 
     def _is_budget_spent(self) -> bool:
@@ -246,7 +240,9 @@ class Loop:
                 self._handle_events(left)
 
     def _tick(self) -> None:
-        self._reload_filters()
+        if filters := self._filters.poll():
+            self._use_rules(self.discovery.admission.renewed(filters))
+            self._hooks.say("filters.txt changed: the new rules are in force.")
         self._check_disk()
         self._hooks.on_tick(self._run, self._frontier)
         self._frontier.store.save("run", self._run)
@@ -259,19 +255,6 @@ class Loop:
                 f"under {least:,} MB of disk is free (limits.free_disk_mb): "
                 "make room and crawl again"
             )
-
-    def _reload_filters(self) -> None:
-        """A text counts once it is seen twice running, so a half-saved file is never used."""
-        with suppress(OSError):  # an editor on Windows locks the file while it saves
-            seen, self._filters_seen = self._filters_seen, files.read_text(self._workspace.filters)
-            if seen != self._filters_seen or seen == self._filters_tried:
-                return
-            self._filters_tried = seen
-            try:
-                self._use_rules(self.discovery.admission.renewed(Filters(seen)))
-                self._hooks.say("filters.txt changed: the new rules are in force.")
-            except UsageError as error:
-                self._hooks.say(f"{error}. The last good rules stay.")
 
     def _use_rules(self, admission: Admission) -> None:
         self.discovery.admission = self.dispatcher.admission = self._visitor.admission = admission

@@ -93,7 +93,7 @@ class _Batch:
         segment = found.segment_of_line
         labels = np.array([label for d in documents for label in d.labels], np.uint32)[segment]
         counts = [len(document.labels) for document in documents]
-        # By line:
+        # Each of these has a value for each line.
         self._page = np.repeat(np.arange(len(documents), dtype=np.uint32), counts)[segment]
         self._kind, self._votes = labels & 15, (labels >> 4 & 255) / np.float32(VOTE_STEPS)
         length = np.bincount(found.line[found.is_word], minlength=len(segment))
@@ -106,7 +106,12 @@ class _Batch:
         worth = scoring.evidence(
             weights, self._kind, self._votes, np.maximum(found.tokens_in_line, 1)
         )
-        # By occurrence. The first words of a block often name what it is about.
+        self._rest = self._where[found.line] | self._weigh(worth)
+
+    def _weigh(self, worth: NDArray[np.floating]) -> NDArray[np.uint32]:
+        """Each occurrence's channel and evidence, given what its line is worth. The first words
+        of a block often name what it is about."""
+        found, weights = self._found, self._context.weights
         place = found.place
         channel = scoring.CHANNEL[self._kind][found.line]
         kind = self._kind.astype(np.uint8)[found.line]
@@ -117,8 +122,7 @@ class _Batch:
         evidence[special] = worth[found.line[special]] / (1 + fall * place[special])
         evidence[special] *= np.where(found.is_inner[special], weights.inner, 1)
         evidence[found.is_part] *= weights.part
-        self._rest = self._where[found.line] | channel.astype(np.uint32) << _CHANNEL
-        self._rest |= _evidence_bits(evidence)
+        return channel.astype(np.uint32) << _CHANNEL | _evidence_bits(evidence)
 
     def word_rows(self) -> tuple[list[str], NDArray[np.void]]:
         """The sorted keys, and rows whose `key` is a place among them."""
