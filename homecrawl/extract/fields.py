@@ -5,7 +5,6 @@ import re
 import warnings
 from collections.abc import Callable, Mapping
 from datetime import datetime
-from email.utils import parsedate_to_datetime
 from typing import Any
 
 from selectolax.lexbor import LexborHTMLParser, SelectolaxError
@@ -177,4 +176,6 @@ def _date(text: str, pattern: str) -> datetime:
             return datetime.strptime(plain, unambiguous)
         except ValueError:
             continue
+    from email.utils import parsedate_to_datetime  # slow to import
+
     return datetime.fromisoformat(text) if text[:4].isdigit() else parsedate_to_datetime(text)

@@ -18,6 +18,7 @@ _BREAK, _START, _TEXT, _END, _KEEP, _STOP = "\0\1\2\3\4\5"
 _MAIN, _AFTER_MAIN = "m", "e"
 _LEVELS = {"h1": 1, "h2": 2, "h3": 3, "h4": 4}
 _BLANK_CONTROLS = bytes(32 if 5 < byte < 32 or byte == 127 else byte for byte in range(256))
+_UPPER_BLANKS = re.compile(rb"\xc2[\x80-\xa0]")  # the C1 controls, and the no-break space
 _STRAY_MARKS = re.compile("[\1-\5]")
 _KEPT = re.compile(f"([{_KEEP}{_STOP}])")
 _ANCESTORS_FOR_ANCHOR = 4
@@ -110,7 +111,7 @@ def _only_kept(text: str) -> str:
 
 def _split(text: str) -> list[Section]:
     # As bytes, because a single wide character would slow every step on the whole string.
-    data = text.encode().translate(_BLANK_CONTROLS).replace(b"\xc2\xa0", b" ")
+    data = _UPPER_BLANKS.sub(b" ", text.encode().translate(_BLANK_CONTROLS))
     data = b" ".join([b" ".join(part) for part in words.split_in_slices(data) if part])
     data = data.replace(b"\xe2\x80\x8b", b"")  # a zero-width space
     data = b"\n".join(filter(None, map(bytes.strip, data.split(b"\0"))))

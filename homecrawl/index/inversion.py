@@ -122,7 +122,8 @@ class _Batch:
         evidence[special] = worth[found.line[special]] / (1 + fall * place[special])
         evidence[special] *= np.where(found.is_inner[special], weights.inner, 1)
         evidence[found.is_part] *= weights.part
-        return channel.astype(np.uint32) << _CHANNEL | _evidence_bits(evidence)
+        bits: NDArray[np.uint32] = channel.astype(np.uint32) << _CHANNEL
+        return bits | _evidence_bits(evidence)
 
     def word_rows(self) -> tuple[list[str], NDArray[np.void]]:
         """The sorted keys, and rows whose `key` is a place among them."""
