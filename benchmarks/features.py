@@ -9,7 +9,7 @@ from pathlib import Path
 from benchmarks.measure import homecrawl, measure, server, table
 from homecrawl import api
 
-_PAGES = 40_000
+_PAGES = 20_000
 _CSS_FIELD = '[fields.topic]\ncss = "h1"\nfacet = true\nshow = true\n'
 _XPATH_FIELD = '[fields.topic]\nxpath = "//h1"\n'
 _ITERATE = "import sys; from homecrawl import api; sum(1 for _ in api.pages(sys.argv[1]))"
