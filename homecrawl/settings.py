@@ -152,7 +152,6 @@ class Settings(Section, frozen=True):
     hosts: dict[str, HostSettings] = field(default_factory=dict)
     pages: tuple[PageRule, ...] = ()
     fields: dict[str, Field] = field(default_factory=dict)
-    edited: int = field(default=0, name=" edited")  # when logins last may have changed
 
     def for_host(self, url: str) -> HostSettings | None:
         """The settings for exactly this host: with its port, or without for the usual ports."""
@@ -187,9 +186,7 @@ def load_settings(path: Path) -> Settings:
                 "and cannot be site or crawler"
             )
     hosts = {host_key(name): value for name, value in settings.hosts.items()}
-    return msgspec.structs.replace(
-        settings, hosts=hosts, edited=path.stat().st_mtime_ns if hosts else 0
-    )
+    return msgspec.structs.replace(settings, hosts=hosts)
 
 
 def host_key(typed: str) -> str:

@@ -239,10 +239,15 @@ def test_unfetched_pages_are_found_by_their_links_in_a_crawl_of_several_sites(se
     site = serve(
         {
             "/": page(
-                "home", *links, ("/dead", "Ferry dead"), ("http://10.0.0.1/x.jpg", "Ferry photo")
+                "home",
+                *links,
+                ("/dead", "Ferry dead"),
+                ("/barred", "Ferry barred"),
+                ("http://10.0.0.1/x.jpg", "Ferry photo"),
             )
         }
     )
+    site.routes["/robots.txt"] = "User-agent: *\nDisallow: /barred"
     write(tmp_path / "filters.txt", "banned.example\nhide domain hidden.example")
     api.crawl(site.url, dir=tmp_path)
     assert api.build(tmp_path).unfetched == 0

@@ -40,9 +40,7 @@ def test_every_setting_is_documented():
     text = "".join(path.read_text(encoding="utf-8") for path in (ROOT / "docs").glob("*.md"))
     for section in settings.Section.__subclasses__():
         for field in msgspec.structs.fields(section):
-            assert (
-                re.search(rf"[`\[{{ \n]{field.name}(?:[`\].]| =)", text) or field.name == "edited"
-            ), field.name
+            assert re.search(rf"[`\[{{ \n]{field.name}(?:[`\].]| =)", text), field.name
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])

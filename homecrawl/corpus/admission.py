@@ -212,6 +212,9 @@ class Admission:
 
     def may_list(self, url: str) -> bool:
         """Whether a URL that was never fetched may be a result, by the text of the links to it."""
+        reach = self.reach(url) if self.sites else None
+        if reach and reach.depth == UNLIMITED and not self.refuse_by_ending(url):
+            return False  # within reach, so something else kept it out, such as robots.txt
         host = self.settings.for_host(url)
         is_private = (host and not host.publish) or (
             urls.is_local(urls.hostname(url)) and not self._is_local

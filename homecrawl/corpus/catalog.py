@@ -27,7 +27,7 @@ Progress = Callable[[str, int, int], None]  # a step's name, how much is done, o
 
 _ROW = struct.Struct("<16sQQQ")  # key, stamp, size, when it was written
 _BATCH_PAGES, _BATCH_BYTES = 100, 2_000_000
-_LARGE_PAGE = 5_000_000
+_LARGE_PAGE = 7_000_000
 _COMMIT_SECONDS = 0.2
 _decode_summary = msgspec.msgpack.Decoder(Summary).decode
 _decode_page = msgspec.msgpack.Decoder(Page).decode

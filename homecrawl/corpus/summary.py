@@ -5,7 +5,6 @@ import zlib
 from array import array
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
-from itertools import chain, islice
 
 import msgspec
 
@@ -33,7 +32,7 @@ class Summary(msgspec.Struct, array_like=True):
     text_hash: int = 0
     body_hash: int = 0  # of its one long block if it has one, and else of all but the title
     text_size: int = 0
-    edges: bytes = b""  # line_hash of the lines near either end, as uint32
+    edges: bytes = b""  # line_hash of the lines near either end and outside <main>, as uint32
     targets: bytes = b""  # the fingerprints of the distinct link targets
     target_urls: bytes = b""  # the same, a line each
     links: bytes = b""  # for each link three uint32: target number, label hash, flags
@@ -50,7 +49,7 @@ class Summary(msgspec.Struct, array_like=True):
         longest = max(text.split(b"\n"), key=len) if len(text) < _SHORT_PAGE else b""
         is_most = 2 * len(longest) > len(text)
         self.body_hash = _hash(longest if is_most else text) if len(text) > 1 else self.text_hash
-        self.edges = array("I", sorted(_edge_hashes(page.sections, text.count(b"\n")))).tobytes()
+        self.edges = array("I", sorted(_edge_hashes(page.sections))).tobytes()
         links = [] if page.nofollow else page.links
         numbers: dict[str, int] = {}
         rows: list[int] = []
@@ -82,8 +81,6 @@ def line_hashes(lines: Iterable[str]) -> Iterator[int]:
     return map(zlib.crc32, map(str.encode, lines))
 
 
-def _edge_hashes(sections: list[Section], lines: int) -> set[int]:
-    top = islice(chain.from_iterable(map(section_lines, sections)), EDGE_LINES)
-    upwards = chain.from_iterable(reversed(section_lines(s)) for s in reversed(sections))
-    bottom = islice(upwards, max(0, min(EDGE_LINES, lines - EDGE_LINES)))
-    return set(line_hashes({*top, *bottom}))
+def _edge_hashes(sections: list[Section]) -> set[int]:
+    lines = [line for section in sections if not section.in_main for line in section_lines(section)]
+    return set(line_hashes({*lines[:EDGE_LINES], *lines[-EDGE_LINES:]}))

@@ -35,7 +35,10 @@ def settings_mark(admission: Admission) -> str:
     """Changes when a page that was turned down might now be taken. It holds no secret."""
     settings = admission.settings
     rendered = [rule.match for rule in settings.pages if rule.render]
-    return signature(settings.limits, settings.crawl.documents, rendered, settings.edited)
+    logins = {
+        name: (bool(host.username), list(host.headers)) for name, host in settings.hosts.items()
+    }
+    return signature(settings.limits, settings.crawl.documents, rendered, logins)
 
 
 def is_judged(admission: Admission, meta: Meta) -> bool:

@@ -1,7 +1,10 @@
 """What other pages call each page. The texts wait in a file; the table holds where."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+from mmap import ACCESS_READ, mmap
 from pathlib import Path
-from typing import BinaryIO, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -39,10 +42,15 @@ class AnchorTable(NamedTuple):
         )
 
 
-def read_anchor(texts: BinaryIO, offset: int) -> tuple[str, str]:
+@contextmanager
+def open_texts(path: Path) -> Iterator[mmap]:
+    with path.open("rb") as file, mmap(file.fileno(), 0, access=ACCESS_READ) as texts:
+        yield texts
+
+
+def read_anchor(texts: mmap, offset: int) -> tuple[str, str]:
     """A link's text, and its URL if that is not cached."""
-    texts.seek(offset)
-    text, _, url = texts.readline().decode()[:-1].partition("\t")
+    text, _, url = texts[offset : texts.find(b"\n", offset)].decode().partition("\t")
     return text, url
 
 
@@ -50,7 +58,7 @@ class Anchors:
     def __init__(self, path: Path, kept: NDArray[np.bool_], with_uncached: bool) -> None:
         self._kept, self._with_uncached = kept, with_uncached
         self._path = path
-        path.write_bytes(b"")
+        path.write_bytes(b"\n")  # an empty file cannot be mapped
         self._merged = np.zeros(0, _ROW)
         self._pending: list[NDArray[np.void]] = []
 

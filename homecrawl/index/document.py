@@ -3,7 +3,8 @@
 import re
 from collections.abc import Iterator, Mapping
 from functools import lru_cache, partial
-from typing import BinaryIO, NamedTuple
+from mmap import mmap
+from typing import NamedTuple
 from urllib.parse import unquote
 
 import msgspec
@@ -41,7 +42,7 @@ class Job(NamedTuple):
 
 
 class Document:
-    def __init__(self, job: Job, page: Page, fields: Mapping[str, Field], texts: BinaryIO) -> None:
+    def __init__(self, job: Job, page: Page, fields: Mapping[str, Field], texts: mmap) -> None:
         self.language = page.language
         # Text to score, and for each segment: kind | votes << 4 | piece << 12.
         self.segments: list[str] = []
@@ -82,7 +83,7 @@ class Document:
         self.segments.append(text)
         self.labels.append(label)
 
-    def _link_texts(self, job: Job, texts: BinaryIO) -> list[naming.LinkText]:
+    def _link_texts(self, job: Job, texts: mmap) -> list[naming.LinkText]:
         found = []
         for offset, pages, votes, is_shared in np.frombuffer(job.anchors, ANCHOR).tolist():
             text = read_anchor(texts, offset)[0]

@@ -18,7 +18,7 @@ from homecrawl.corpus.arrays import bounds, distinct, offsets, places
 from homecrawl.corpus.catalog import stored_page, worker_store
 from homecrawl.extract.page import Page
 from homecrawl.index import runs, scoring
-from homecrawl.index.anchors import VOTE_STEPS
+from homecrawl.index.anchors import VOTE_STEPS, open_texts
 from homecrawl.index.document import Document, Job
 from homecrawl.index.lexicon import SEGMENT_BREAK, Lexicon, Occurrences
 from homecrawl.index.scoring import UNIT, Weights
@@ -49,7 +49,7 @@ def invert(context: Context, jobs: list[Job]) -> int:
     global _lexicon
     if _lexicon.is_full:
         _lexicon = Lexicon()
-    with context.anchor_texts.open("rb", buffering=512) as texts:
+    with open_texts(context.anchor_texts) as texts:
         documents = [
             Document(job, _page(context, job), context.fields[job.source], texts) for job in jobs
         ]

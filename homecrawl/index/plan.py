@@ -16,7 +16,7 @@ from homecrawl.corpus.selection import DUPLICATE, Selection
 from homecrawl.corpus.summary import Summary
 from homecrawl.extract.kinds import HTML
 from homecrawl.index import naming, scoring
-from homecrawl.index.anchors import ANCHOR, UNCACHED, Anchors, read_anchor
+from homecrawl.index.anchors import ANCHOR, UNCACHED, Anchors, open_texts, read_anchor
 from homecrawl.index.document import Job
 from homecrawl.index.fields import FieldValues
 from homecrawl.index.inversion import MOST_PAGES
@@ -131,7 +131,7 @@ class Plan:
     def _unfetched(self) -> Iterator[tuple[int, int, str]]:
         """URLs with a link text that can name them, and that no rule keeps out."""
         table, catalogs = self._anchors, self._selection.catalogs
-        with self.anchor_texts.open("rb", buffering=512) as texts:
+        with open_texts(self.anchor_texts) as texts:
             for place in range(int(table.targets.searchsorted(UNCACHED)), len(table.targets)):
                 for offset, pages, _, is_shared in np.frombuffer(table.of(place), ANCHOR)[
                     :8

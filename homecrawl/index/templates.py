@@ -24,6 +24,7 @@ _FEWEST_FOR_A_HOST, _FEWEST_FOR_A_FOLDER = 3, 8  # pages that must have the line
 _FOLDER_LEVELS = 3
 _PROSE = 80  # characters
 _SHORTEST_RUN = 3
+_MAIN_TEXT = "\t" * _PROSE  # stands for a main section: prose, and in no template
 
 
 class Template(NamedTuple):
@@ -136,9 +137,9 @@ def without_template(
     A label such as "Fee" repeats too, but it stands alone, or among the page's own prose.
     What the page itself marks as its main text is never taken.
     """
-    if not template.lines:
+    if not template.lines or all(section.in_main for section in sections):
         return sections
-    by_section = list(map(section_lines, sections))
+    by_section = [[_MAIN_TEXT] if s.in_main else section_lines(s) for s in sections]
     lines = [line for its_lines in by_section for line in its_lines]
     middle = max(0, len(lines) - 2 * EDGE_LINES)
     edges = lines[:EDGE_LINES] + lines[EDGE_LINES + middle :]
@@ -147,8 +148,7 @@ def without_template(
         for line, value in zip(edges, line_hashes(edges), strict=True)
     ]
     repeated[EDGE_LINES:EDGE_LINES] = [False] * middle
-    in_main = [s.in_main for s, its in zip(sections, by_section, strict=True) for _ in its]
-    if not (dropped := _dropped(lines, repeated, in_main, link_texts)):
+    if not (dropped := _dropped(lines, repeated, link_texts)):
         return sections
     kept, start = [], 0
     for section, its_lines in zip(sections, by_section, strict=True):
@@ -171,9 +171,7 @@ def _is_links(line: str, link_texts: frozenset[str]) -> bool:
     return 4 * sum(len(text) for text in link_texts if text in line) > len(line)
 
 
-def _dropped(
-    lines: list[str], repeated: list[bool], in_main: list[bool], link_texts: frozenset[str]
-) -> set[int]:
+def _dropped(lines: list[str], repeated: list[bool], link_texts: frozenset[str]) -> set[int]:
     def own(places: range, shortest: int) -> int | None:
         found = (n for n in places if not repeated[n] and len(lines[n]) >= shortest)
         return next(
@@ -189,15 +187,11 @@ def _dropped(
             next((n for n in everywhere if not repeated[n] and lines[n][:2] == "#\t"), 0),
             end,
         )
-    dropped = {
-        n for n in compress(everywhere, repeated) if not in_main[n] and lines[n] in link_texts
-    }
-    has_main = any(in_main)
+    dropped = {n for n in compress(everywhere, repeated) if lines[n] in link_texts}
     for side in (everywhere[:first], everywhere[last + 1 :]):
-        for (is_repeated, is_main), members in groupby(side, lambda n: (repeated[n], in_main[n])):
+        for is_repeated, members in groupby(side, repeated.__getitem__):
             run = list(members)
-            is_outermost = run[0] == 0 or run[-1] == end or has_main
-            if is_repeated and not is_main and (is_outermost or len(run) >= _SHORTEST_RUN):
+            if is_repeated and (run[0] == 0 or run[-1] == end or len(run) >= _SHORTEST_RUN):
                 heads_own_text = run[-1] < end and lines[run[-1]][:2] == "#\t"
                 dropped.update(run[:-1] if heads_own_text else run)
     return dropped
