@@ -137,7 +137,7 @@ class Writer:
 
     def record_verdicts(self) -> tuple[Counter[str], list[str]]:
         """Save why each cached URL is in the index or not, for `why`. Returns how many were left
-        out for each reason, and some warnings about field values."""
+        out for each reason, and some warnings about fields and selectors."""
         selection, warnings = self.selection, list[str]()
         originals = set(selection.final[selection.verdicts == selection.code(DUPLICATE)].tolist())
         shown = {
@@ -161,7 +161,7 @@ class Writer:
                 file.writelines(lines(source))
             files.replace(temporary, catalog.workspace.verdicts)
         if len(warnings) > _WARNINGS_SHOWN:
-            warnings[-1] = "More pages have such values: `inspect URL` shows a page's."
+            warnings[-1] = "More pages have such problems: `inspect URL` shows a page's."
         left_out: Counter[str] = Counter()
         for reason, count in zip(
             selection.reasons[1:], np.bincount(selection.verdicts)[1:].tolist(), strict=False
