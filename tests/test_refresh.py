@@ -123,7 +123,7 @@ def test_sitemap_dates_order_a_refresh_and_prove_nothing(serve, tmp_path):
     api.crawl(site.url, dir=tmp_path)
     site.routes["/p3"] = page("changed although the sitemap says not")
     site.log.clear()
-    assert api.crawl(dir=tmp_path, refresh=True, delay=0.1).run.changed == 1
+    assert api.crawl(dir=tmp_path, refresh=True, delay=0.2).run.changed == 1
     assert site.paths[0] == "/map.xml" and site.paths.index("/p17") < 10
 
 

@@ -122,7 +122,7 @@ class Loop:
         frontier.resume_deferred()
         self.discovery.offer_starts()
         frontier.woken.update(host for host, count in frontier.queued.items() if count)
-        if frontier.woken:
+        if frontier.woken or meta.refresh:
             self._scanner.warm_up()
 
     def _work(self, deadline: float) -> str:
