@@ -110,4 +110,6 @@ def test_on_a_real_site(tab, tmp_path, name):
     api.crawl(str(SITES / name), as_url="https://real.example/", dir=tmp_path, per_host=4)
     api.build(tmp_path)
     texts = [page.text for page in api.pages(tmp_path)]
-    assert_same_answers(tab, tmp_path / "site", queries_from(texts, 400))
+    assert_same_answers(
+        tab, tmp_path / "site", ["vacuum", '"create index"', *queries_from(texts, 400)]
+    )
