@@ -44,9 +44,7 @@ def prune(
             refusal = gate.refuse_by_rules(url) or (
                 gate.reach(url) is None and not gate.widest.hops
             )
-            is_left_out = (
-                verdict.startswith(_LEFT_OUT) or refusal
-            ) and url not in gate.starts | gate.adopted
+            is_left_out = (verdict.startswith(_LEFT_OUT) or refusal) and not gate.is_start(url)
             if is_gone or is_left_out:
                 doomed.append(
                     Doomed(

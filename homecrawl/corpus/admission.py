@@ -127,6 +127,10 @@ class Admission:
             return sorted({f"{folder.partition('/')[0]}/" for folder in folders})
         return list(folders)
 
+    def is_start(self, url: str) -> bool:
+        """A start URL, or where one redirected when it was first fetched."""
+        return url in self.starts or url in self.adopted
+
     def reach(self, url: str) -> Reach | None:
         """The limits that hold for a URL in scope; None for one outside."""
         if not self.sites:

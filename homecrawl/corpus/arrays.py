@@ -3,6 +3,10 @@
 import numpy as np
 from numpy.typing import NDArray
 
+Hashes = NDArray[np.uint64]
+Flags = NDArray[np.bool_]
+Numbers = NDArray[np.int32]  # of pages
+
 
 def mix(*columns: NDArray[np.integer]) -> NDArray[np.uint64]:
     """One hash for each row of several columns."""

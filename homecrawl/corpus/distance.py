@@ -5,14 +5,11 @@ from array import array
 from collections.abc import Iterable
 
 import numpy as np
-from numpy.typing import NDArray
 
 from homecrawl.corpus.admission import UNLIMITED, Admission
+from homecrawl.corpus.arrays import Flags, Numbers
 from homecrawl.corpus.summary import Summary
 from homecrawl.extract.kinds import SITEMAP
-
-Numbers = NDArray[np.int32]
-Flags = NDArray[np.bool_]
 
 
 def measure(

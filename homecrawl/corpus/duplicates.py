@@ -13,12 +13,8 @@ from numpy.typing import NDArray
 
 from homecrawl import urls
 from homecrawl.corpus.admission import Admission
-from homecrawl.corpus.arrays import bounds
+from homecrawl.corpus.arrays import Flags, Hashes, Numbers, bounds
 from homecrawl.corpus.summary import Summary
-
-Hashes = NDArray[np.uint64]
-Flags = NDArray[np.bool_]
-Numbers = NDArray[np.int32]
 
 _FEW_VARIANTS = 5  # more different texts than this behind one canonical URL is a mistake
 _NAMES_HOME, _MAY_RENAME = 1, 2
@@ -36,9 +32,7 @@ class Likeness(NamedTuple):
 
 def canonical_url(summary: Summary, admission: Admission) -> str:
     """A parameter that the user drops makes a page name its URL without it."""
-    return summary.canonical or (
-        admission.rewrite(summary.url) if admission.rewrite else summary.url
-    )
+    return summary.canonical or admission.rewrite(summary.url)
 
 
 def likeness(summary: Summary, admission: Admission) -> tuple[int, ...]:

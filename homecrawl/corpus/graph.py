@@ -9,9 +9,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from homecrawl import urls
-from homecrawl.corpus.arrays import distinct, mix
+from homecrawl.corpus.arrays import Hashes, Numbers, distinct, mix
 from homecrawl.corpus.pool import batched
-from homecrawl.corpus.selection import Hashes, Numbers, Selection
+from homecrawl.corpus.selection import Selection
 from homecrawl.corpus.summary import MENU, NO_VOTE, Summary
 
 _CHUNK_PAGES, _CHUNK_BYTES = 1000, 600_000

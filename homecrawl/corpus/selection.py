@@ -8,18 +8,15 @@ from array import array
 from collections.abc import Iterator, Sequence
 
 import numpy as np
-from numpy.typing import NDArray
 
 from homecrawl import urls
 from homecrawl.corpus import distance, duplicates
 from homecrawl.corpus.admission import OUT_OF_SCOPE, TOO_DEEP, Admission
+from homecrawl.corpus.arrays import Flags, Hashes, Numbers
 from homecrawl.corpus.catalog import Catalog, summaries
 from homecrawl.corpus.store import Store
 from homecrawl.corpus.summary import Summary
 from homecrawl.extract.kinds import SITEMAP
-
-Numbers = NDArray[np.int32]
-Hashes = NDArray[np.uint64]
 
 DUPLICATE, NOINDEX, REDIRECT = "duplicate", "noindex", "redirect"
 _LOGIN = "login: it was fetched with a login, and its host lacks publish = true"
@@ -99,7 +96,7 @@ class Selection:
             else found
         )
 
-    def _lead(self, which: NDArray[np.bool_], to: Numbers) -> None:
+    def _lead(self, which: Flags, to: Numbers) -> None:
         self.final = np.where(which & (to >= 0), to, self.final).astype(np.int32)
         for _ in range(_REDIRECT_ROUNDS):
             self.final = self.final[self.final]
@@ -122,7 +119,7 @@ class Selection:
         verdicts[verdicts == self.code(_HOPPED)] = 0
         verdicts[(verdicts == 0) & too_deep] = self.code(TOO_DEEP)
 
-    def _fold_duplicates(self, pages: duplicates.Likeness) -> NDArray[np.bool_]:
+    def _fold_duplicates(self, pages: duplicates.Likeness) -> Flags:
         self._fold(self.verdicts == 0, self.find(self.hashes))  # one URL in two crawlers
         named = self.resolve(pages.canonical)
         copies, renamed = duplicates.believed_claims(pages, self.hashes, self.verdicts == 0, named)
@@ -136,7 +133,7 @@ class Selection:
         admission = self.catalogs[source].admission
         return duplicates.canonical_url(summary, admission) if self._renamed[page] else summary.url
 
-    def _fold(self, which: NDArray[np.bool_], into: Numbers) -> None:
+    def _fold(self, which: Flags, into: Numbers) -> None:
         which = which & (into != np.arange(len(into)))
         self.verdicts[which] = self.code(DUPLICATE)
         self._lead(which, into)

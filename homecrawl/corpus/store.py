@@ -70,7 +70,7 @@ class Store:
         if not self._pending:
             return
         rows = self._pending.items()
-        with self._cache.transact(retry=True):  # in bulk: a `set` for each takes four times as long
+        with self._cache.transact(retry=True):  # in bulk: `set` runs two statements for each
             self._cache._con.executemany(_DELETE, [(key,) for key, value in rows if value is None])
             self._cache._con.executemany(_UPSERT, [row for row in rows if row[1] is not None])
         self._pending.clear()

@@ -14,6 +14,7 @@ import msgspec
 from msgspec import Struct, field
 
 from homecrawl import urls
+from homecrawl.corpus.cache import Cache
 from homecrawl.corpus.store import Store
 
 QUEUED, CACHED, REDIRECT, FAILED, SKIPPED = "queued", "cached", "redirect", "failed", "skipped"
@@ -46,6 +47,9 @@ class Record(Struct, array_like=True, gc=False):
     redirects: int = 0  # in the chain that led here
     strikes: int = 0  # runs in which it failed
     failed_at: float = 0
+
+    def restamp(self, cache: Cache) -> None:
+        self.stamp, self.size, _ = cache.stamp(urls.key(self.url))
 
 
 class Refresh(Struct):

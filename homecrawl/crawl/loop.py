@@ -9,7 +9,6 @@ from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
-from functools import partial
 
 from homecrawl.corpus.admission import Admission
 from homecrawl.corpus.cache import Entry
@@ -144,14 +143,17 @@ class Loop:
                     if is_checked:
                         return DONE
                     is_checked = True
-                    check = partial(upkeep.check_against_cache, self.discovery, self._workspace)
-                    self._passes.append(check(self._hooks.clock()))
+                    self._check_against_cache()
                     continue
             wait = min(next_tick, deadline) - time.monotonic()
             if self._threads.busy < self._threads.most:
                 wait = min(wait, self.dispatcher.hosts.seconds_to_next())
             self._handle_events(0 if in_a_pass else wait)
         return INTERRUPTED
+
+    def _check_against_cache(self) -> None:
+        now = self._hooks.clock()
+        self._passes.append(upkeep.check_against_cache(self.discovery, self._workspace, now))
 
     def _handle_events(self, wait: float) -> None:
         with suppress(queue.Empty):

@@ -17,6 +17,7 @@ from homecrawl.crawl.frontier import CACHED, FAILED, LAST, SITEMAP, SKIPPED, Rec
 from homecrawl.crawl.history import Run
 from homecrawl.crawl.hosts import Host
 from homecrawl.crawl.messages import FetchError, Response
+from homecrawl.crawl.refresh import Held
 from homecrawl.crawl.robots import BARRED
 from homecrawl.crawl.scan import DAMAGED, Scan, ScanJob
 from homecrawl.crawl.upkeep import GAVE_UP
@@ -81,16 +82,13 @@ class Pages:
         if old and old.has_body and not self._cache.is_whole(old):
             old = None
         is_full = bool(self._frontier.meta.refresh and self._frontier.meta.refresh.full)
-        maybe_sitemap = record.sitemap or self._is_start(url)
+        maybe_sitemap = record.sitemap or self._discovery.admission.is_start(url)
         job = Visit(url, record.ask or url, old, maybe_sitemap, not is_full, render)
         self._frontier.take(record)
         self.in_flight += 1
         request, then = self._visitor.request(job), partial(self._answered, record, job)
         self._dispatcher.send(host, request, partial(self._digest, job), then)
         return True
-
-    def _is_start(self, url: str) -> bool:
-        return url in self._discovery.admission.starts or url in self._discovery.admission.adopted
 
     def _digest(self, job: Visit, answer: Answer) -> Stored | Answer:
         """In the fetch thread, so that the page is safe on disk before its host is asked again."""
@@ -133,20 +131,14 @@ class Pages:
         """Go on from what the cache now holds."""
         entry = stored.entry
         is_held = stored.folder != self._cache.folder
-        record.stamp, record.size, _ = self._cache.stamp(urls.key(record.url))
+        record.restamp(self._cache)
         record.rendered = entry.rendered or entry.body != kinds.HTML
-        if self._is_start(record.url):
+        if self._discovery.admission.is_start(record.url):
             self.on_start_known(entry)
         if is_held and not entry.is_live:
             gist = zlib.crc32(entry.location.partition("?")[0].encode())  # 0 without one
-            refresh.hold(
-                self._frontier,
-                record.url,
-                True,
-                gist,
-                zlib.crc32(record.url.encode()),
-                entry.location,
-            )
+            old_gist = zlib.crc32(record.url.encode())
+            refresh.hold(self._frontier, Held(record.url, True, gist, old_gist, entry.location))
         record.sitemap |= entry.body == kinds.SITEMAP
         if entry.location:
             self._discovery.redirected(record, entry, stored.raw_location)
@@ -173,10 +165,14 @@ class Pages:
             return frontier.move(record, state, scan.reason, scan.detail)
         if stored.folder != self._cache.folder:
             vanished = scan.noindex or bool(scan.redirect)
-            refresh.hold(frontier, record.url, vanished, scan.gist, scan.old_gist)
+            refresh.hold(frontier, Held(record.url, vanished, scan.gist, scan.old_gist))
         elif record.chained and stored.outcome != visit.UNCHANGED:
             self._discovery.traps.observe(record.url, scan.gist)
-        if scan.redirect and stored.outcome == visit.ADDED and self._is_start(record.url):
+        if (
+            scan.redirect
+            and stored.outcome == visit.ADDED
+            and self._discovery.admission.is_start(record.url)
+        ):
             self._adopt_meta_refresh(record, entry, scan.redirect)
         record.hollow = scan.hollow and not entry.rendered
         frontier.move(record, state)
@@ -188,7 +184,7 @@ class Pages:
     def _adopt_meta_refresh(self, record: Record, entry: Entry, target: str) -> None:
         entry.first_location = target
         self._cache.write(entry, None, entry)
-        record.stamp, record.size, _ = self._cache.stamp(urls.key(record.url))
+        record.restamp(self._cache)
         self.on_start_known(entry)
 
     def _failed(self, record: Record, answer: Answer) -> None:
@@ -217,7 +213,7 @@ class Pages:
             )
             self._held.write(visit.without_page(barred, old))
             self._checked(record.url)
-            refresh.hold(self._frontier, record.url, vanished=True)
+            refresh.hold(self._frontier, Held(record.url, vanished=True))
         self._frontier.move(record, SKIPPED, BARRED)
 
     def _render(self, job: Visit, response: Response) -> Stored:

@@ -19,12 +19,12 @@ _MANY_PAGES = 20
 _SAME_PAGE_TOO_OFTEN, _NEARLY_ALL = 10, 0.9
 
 
-class _Held(msgspec.Struct, array_like=True):
+class Held(msgspec.Struct, array_like=True):
     url: str
     vanished: bool
-    gist: int
-    old_gist: int
-    location: str
+    gist: int = 0
+    old_gist: int = 0
+    location: str = ""
 
 
 def holding_place(state: Path) -> Cache:
@@ -33,15 +33,8 @@ def holding_place(state: Path) -> Cache:
     return held
 
 
-def hold(
-    frontier: Frontier,
-    url: str,
-    vanished: bool,
-    gist: int = 0,
-    old_gist: int = 0,
-    location: str = "",
-) -> None:
-    frontier.store.save(f"g/{urls.key(url)}", _Held(url, vanished, gist, old_gist, location))
+def hold(frontier: Frontier, item: Held) -> None:
+    frontier.store.save(f"g/{urls.key(item.url)}", item)
 
 
 def forget(frontier: Frontier, url: str) -> None:
@@ -50,10 +43,10 @@ def forget(frontier: Frontier, url: str) -> None:
         frontier.store.put(row, None)
 
 
-def _newly_alike(items: list[_Held], checked: int) -> dict[int, bool]:
+def _newly_alike(items: list[Held], checked: int) -> dict[int, bool]:
     """Texts and redirects that have taken the place of many different pages, as a maintenance
     or parking notice does; and whether of most of the host."""
-    by_gist: dict[int, list[_Held]] = defaultdict(list)
+    by_gist: dict[int, list[Held]] = defaultdict(list)
     for item in items:
         by_gist[item.gist].append(item)
     alike = {}
@@ -87,9 +80,9 @@ class Settlement:
         """Apply what is safe. Removals wait until the refresh has been through their host."""
         frontier = self._frontier
         frontier.commit()
-        by_host: dict[str, list[tuple[str, _Held]]] = defaultdict(list)
+        by_host: dict[str, list[tuple[str, Held]]] = defaultdict(list)
         for row, data in frontier.store.scan("g/"):
-            item = msgspec.msgpack.decode(data, type=_Held)
+            item = msgspec.msgpack.decode(data, type=Held)
             by_host[urls.host(item.url)].append((row, item))
         for host, items in by_host.items():
             self._settle_host(host, items, is_complete=has_ended and not frontier.queued[host])
@@ -103,7 +96,7 @@ class Settlement:
         for key in set(self._held.keys()) - waiting:
             self._held.delete(key)
 
-    def _settle_host(self, host: str, items: list[tuple[str, _Held]], is_complete: bool) -> None:
+    def _settle_host(self, host: str, items: list[tuple[str, Held]], is_complete: bool) -> None:
         checked = max(self._frontier.meta.asked_again.get(host, 0), len(items))
         vanished = sum(item.vanished for _, item in items)
         is_mass = vanished > _MANY_PAGES and vanished * 2 > checked
@@ -135,7 +128,7 @@ class Settlement:
             self._cache.write(msgspec.structs.replace(old, missing=self._today), None, old)
         self._restamp(old.url, still_cached=True)
 
-    def _apply(self, item: _Held, old: Entry | None) -> None:
+    def _apply(self, item: Held, old: Entry | None) -> None:
         if (entry := self._held.entry(item.url)) is None:
             return
         try:
@@ -149,7 +142,7 @@ class Settlement:
 
     def _restamp(self, url: str, still_cached: bool) -> None:
         if record := self._frontier.get(url):
-            record.stamp, record.size, _ = self._cache.stamp(urls.key(url))
+            record.restamp(self._cache)
             self._frontier.save(record)
             if still_cached:
                 self._frontier.move(record, CACHED, "removal held back")

@@ -44,9 +44,8 @@ def decode(body: bytes) -> str:
     """A file past the size limit loses its last, partial line."""
     if len(body) > MOST_BYTES:
         body = body[:MOST_BYTES].rpartition(b"\n")[0]
-    return body.lstrip(b"\xef\xbb\xbf").decode(
-        errors="replace"
-    )  # a byte-order mark, or part of one
+    body = body.lstrip(b"\xef\xbb\xbf")  # a byte-order mark, or part of one
+    return body.decode(errors="replace")
 
 
 class Robots:
