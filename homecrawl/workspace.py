@@ -1,6 +1,7 @@
 """Where a workspace keeps things, and who may write to it."""
 
 import os
+import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -47,6 +48,17 @@ class Workspace:
             yield
         finally:
             lock.release()
+
+    @contextmanager
+    def scratch(self) -> Iterator[Path]:
+        """An empty folder for the holder of the index lock, on the cache's own disk."""
+        folder = self.state / "scratch"
+        shutil.rmtree(folder, ignore_errors=True)
+        folder.mkdir(exist_ok=True)
+        try:
+            yield folder
+        finally:
+            shutil.rmtree(folder, ignore_errors=True)
 
     def is_running(self, job: str) -> bool:
         if not self.state.is_dir():

@@ -12,7 +12,9 @@ TINY = Layout(
     head=10,
     tail_chunk=9,
     directory=8,
+    run=Size(20_000, 20_000),
     partition=900,
+    heap=7,
 )
 SYLLABLES = ["ka", "lo", "mu", "ri", "to", "zo", "pa", "gu"]
 # No word is another with an English ending, or two others joined, so a plain scan can judge.

@@ -24,12 +24,12 @@ LONG = "How to apply for, renew or replace an adult passport when you live in an
     ],
 )
 def test_a_name_from_a_link_text_and_a_title(link, title, name):
-    assert choose_name(BASE, title, False, "The heading", [LinkText(link, 1, False)]) == name
+    assert choose_name(BASE, title, False, "The heading", [LinkText(link, 1, 1, False)]) == name
 
 
 def test_with_nothing_better_the_link_text_or_the_address_is_the_name():
     assert choose_name(f"{BASE}a", "", False, "", []) == "example.com/a"
-    assert choose_name(f"{BASE}a", "Untitled", False, "", [LinkText("More", 1, True)]) == "More"
+    assert choose_name(f"{BASE}a", "Untitled", False, "", [LinkText("More", 1, 1, True)]) == "More"
 
 
 def test_names_on_a_site(tmp_path):

@@ -31,8 +31,7 @@ def prune(
     from homecrawl.export.pages import selected
 
     workspace = Workspace(dir)
-    with selected(workspace, progress) as (selection, _):
-        gate = selection.catalogs[0].admission
+    with selected(workspace, progress) as (gate, selection, _, _):
         doomed = []
         for page, _, summary in selection.pages():
             verdict, url = selection.reasons[selection.verdicts[page]], summary.url

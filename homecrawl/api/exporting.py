@@ -56,8 +56,8 @@ def _export_warc(workspace: Workspace, stream: BinaryIO, compress: bool, progres
     from homecrawl.export.pages import selected
     from homecrawl.export.warc import write_warc
 
-    with selected(workspace, progress) as (selection, _):
-        cache = selection.catalogs[0].admission.cache
+    with selected(workspace, progress) as (admission, selection, _, _):
+        cache = admission.cache
         leading = [0, selection.code(DUPLICATE), selection.code(REDIRECT)]
         keys = (
             summary.key

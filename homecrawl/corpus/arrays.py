@@ -1,14 +1,17 @@
 """Small numpy idioms for grouping rows without a loop."""
 
+from typing import TypeVar
+
 import numpy as np
 from numpy.typing import NDArray
 
+Int = TypeVar("Int", bound=np.integer)
 Hashes = NDArray[np.uint64]
 Flags = NDArray[np.bool_]
 Numbers = NDArray[np.int32]  # of pages
 
 
-def mix(*columns: NDArray[np.integer]) -> NDArray[np.uint64]:
+def mix(*columns: NDArray[np.integer] | Flags) -> NDArray[np.uint64]:
     """One hash for each row of several columns."""
     mixed = np.zeros(len(columns[0]), np.uint64)
     for column in columns:
@@ -36,7 +39,15 @@ def offsets(sizes: NDArray[np.integer] | NDArray[np.bool_]) -> NDArray[np.int64]
     return edges
 
 
-def distinct(values: NDArray[np.int64]) -> NDArray[np.int64]:
+def sort_order(keys: NDArray[np.uint32]) -> NDArray[np.uint32]:
+    """A stable `np.argsort`, several times faster."""
+    pairs = np.empty((len(keys), 2), "<u4")
+    pairs[:, 0], pairs[:, 1] = np.arange(len(keys), dtype=np.uint32), keys
+    pairs.view("<u8").sort(axis=0)
+    return pairs[:, 0]
+
+
+def distinct(values: NDArray[Int]) -> NDArray[Int]:
     """`np.unique`, several times faster on large arrays."""
     values = np.sort(values)
     return values[bounds(values)[:-1]]

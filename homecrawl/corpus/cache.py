@@ -141,6 +141,16 @@ class Cache:
             break
         return Stamp(stamp % (2**61 - 1) + 1, size, max(sidecar.st_mtime_ns, 0))
 
+    def read_ahead(self, key: str) -> None:
+        """Have the disk start on a page that is about to be read, where the system can."""
+        for ending in ("url", HTML) if hasattr(os, "posix_fadvise") else ():
+            with suppress(OSError):
+                file = os.open(f"{self._stem}{key}.{ending}", os.O_RDONLY)
+                try:
+                    os.posix_fadvise(file, 0, 0, os.POSIX_FADV_WILLNEED)
+                finally:
+                    os.close(file)
+
     def read_entry(self, key: str) -> Entry | None:
         """None if there is no sidecar; raises Damaged."""
         try:

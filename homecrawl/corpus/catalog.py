@@ -1,10 +1,15 @@
-"""Parsed pages, kept so that only what changed in the cache is parsed again."""
+"""Parsed pages, kept so that only what changed in the cache is parsed again.
+
+Rows: `s/URL TAB KEY IDENTITY` a Summary, so that the names alone give the order of the pages and
+tell which are up to date; `t/KEY` a Page.
+"""
 
 import struct
 import time
 import zlib
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cache
+from itertools import compress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -27,8 +32,8 @@ Progress = Callable[[str, int, int], None]  # a step's name, how much is done, o
 
 _ROW = struct.Struct("<16sQQQ")  # key, stamp, size, when it was written
 _BATCH_PAGES, _BATCH_BYTES = 100, 2_000_000
-_LARGE_PAGE = 7_000_000
 _COMMIT_SECONDS = 0.2
+_TAB = "\t"  # sorts before all that a URL can hold
 _decode_summary = msgspec.msgpack.Decoder(Summary).decode
 _decode_page = msgspec.msgpack.Decoder(Page).decode
 
@@ -50,6 +55,7 @@ class _Parsed(NamedTuple):
     row: str
     summary: bytes
     page: bytes | None
+    old_rows: Sequence[str] = ()  # they go in the same commit, so none outlives its text
 
 
 class Catalog:
@@ -78,6 +84,10 @@ class Catalog:
         self._listing = bytearray()
         self.listed = self.damaged = self.parsed = 0
 
+    @staticmethod
+    def prepare(pool: Pool) -> None:
+        pool.prepare(_parse)
+
     def list_files(self) -> int:
         """Look at the cache folder, and return a number that changes when it or the rules do."""
         pages, salt, total = self.admission.cache, int(self._settings[:15], 16), 0
@@ -96,7 +106,7 @@ class Catalog:
 
         listing = np.frombuffer(self._listing, "<u8").reshape(-1, 5)
         with Store(self.folder) as store:
-            known = np.fromiter(map(_identity, summaries(store)), "<u8")
+            known = np.fromiter(map(_identity, store.names("s/")), "<u8")
             present = listing[:, 0] ^ listing[:, 2]
             changed = np.flatnonzero(~np.isin(present, known))
             # In the order of the crawl: nearly that on the disk, and neighbours share their links.
@@ -104,45 +114,32 @@ class Catalog:
             context = _Context(
                 Reading.under(self.admission), self.folder, self._settings, not len(known)
             )
-            is_large = listing[changed, 3] > _LARGE_PAGE
-            results = self._parse_all(
-                pool, context, changed[~is_large].data, changed[is_large].data
-            )
-            committed = 0.0
+            outdated, committed = len(known) + len(changed) - len(present), 0.0
+            results = pool.map(_parse, context, self._batches(changed.data), _size)
             for done, (job, parsed) in enumerate(results, 1):
-                self._keep(store, job, parsed)
+                outdated -= self._keep(store, job, parsed)
                 committed = committed or time.monotonic()  # even a short burst gets somewhere
                 if done == len(changed) or time.monotonic() - committed > _COMMIT_SECONDS:
                     store.commit()
                     committed = time.monotonic()
                     progress("parsing", done, len(changed))
-            if outdated := set(known[~np.isin(known, present)].tolist()):
-                for row, data in store.scan("s/"):
-                    if _identity(summary := _decode_summary(data)) in outdated:
-                        store.put(row, None)
-                        store.put(f"t/{summary.key}", None)
-                store.commit()
+            if outdated:
+                known = np.fromiter(map(_identity, store.names("s/")), "<u8")
+                _forget(store, compress(store.names("s/"), ~np.isin(known, present)))
         self._listing = bytearray()
 
-    def _parse_all(
-        self, pool: Pool, context: _Context, ordinary: Sequence[int], large: Sequence[int]
-    ) -> Iterator[tuple[_Job, _Parsed | Refused | None]]:
-        """Of these places in the listing. A tree can take twenty times its page's size, so the
-        large pages come last, one at a time, in a single worker."""
-        jobs = map(self._job, ordinary)
-        yield from pool.map(
-            _parse, context, batched(jobs, _BATCH_PAGES, _BATCH_BYTES, _size), _size
-        )
-        if large:
-            pool.start(__name__, count=1)
-        for job in map(self._job, large):
-            yield job, pool.run(_parse, context, [job], _size)[0]
+    def _batches(self, places: Iterable[int]) -> Iterator[list[_Job]]:
+        for batch in batched(map(self._job, places), _BATCH_PAGES, _BATCH_BYTES, _size):
+            for job in batch:
+                self.admission.cache.read_ahead(job.key)
+            yield batch
 
     def _job(self, place: int) -> _Job:
         key, stamp, size, _ = _ROW.unpack_from(self._listing, place * _ROW.size)
         return _Job(key.hex(), stamp, size)
 
-    def _keep(self, store: Store, job: _Job, parsed: _Parsed | Refused | None) -> None:
+    def _keep(self, store: Store, job: _Job, parsed: _Parsed | Refused | None) -> int:
+        """Returns how many rows this one replaces."""
         if isinstance(parsed, Refused) and (entry := self.admission.cache.read_entry(job.key)):
             summary = Summary(
                 urls.join(entry.url) or "", job.key, job.stamp, "", problem=str(parsed)
@@ -151,16 +148,19 @@ class Catalog:
         if not isinstance(parsed, _Parsed):
             self.damaged += 1
             self.admission.cache.flag(job.key)
-            return
+            return 0
+        for row in parsed.old_rows:
+            store.put(row, None)
         store.put(parsed.row, parsed.summary)
         if parsed.page is not None:
             self.parsed += 1
             store.put(f"t/{job.key}", parsed.page)
+        return len(parsed.old_rows)
 
-
-def summaries(store: Store) -> Iterator[Summary]:
-    """Every cached URL, in order, the pages of a host and of a folder together."""
-    return (_decode_summary(data) for _, data in store.scan("s/"))
+    def packed_summaries(self) -> Iterator[bytes]:
+        """Every cached URL, in order, the pages of a host and of a folder together."""
+        with Store(self.folder) as store:
+            yield from (data for _, data in store.scan("s/"))
 
 
 def stored_page(store: Store, key: str) -> Page:
@@ -174,12 +174,27 @@ def worker_store(folder: Path) -> Store:
     return Store(folder)
 
 
+def _forget(store: Store, rows: Iterable[str]) -> None:
+    for row in rows:
+        store.put(row, None)
+        if all(other == row for other, _ in _rows_of_page(store, row)):
+            store.put(f"t/{row.partition(_TAB)[2][:32]}", None)
+    store.commit()
+
+
+def _rows_of_page(store: Store, row: str) -> list[tuple[str, bytes]]:
+    """One at most, unless a build was cut off."""
+    return store.first(row[: row.index(_TAB) + 33], 99)
+
+
 def _row(summary: Summary) -> str:
-    return f"s/{urls.bare(summary.url)}\t{summary.key}"
+    identity = int.from_bytes(bytes.fromhex(summary.key[:16]), "little") ^ summary.stamp
+    return f"s/{urls.bare(summary.url)}{_TAB}{summary.key} {identity:016x}"
 
 
-def _identity(summary: Summary) -> int:
-    return int.from_bytes(bytes.fromhex(summary.key[:16]), "little") ^ summary.stamp
+def _identity(row: str) -> int:
+    """Of the page's key, its files and the settings."""
+    return int(row[-16:], 16)
 
 
 def _size(job: _Job) -> int:
@@ -196,8 +211,8 @@ def _parse(context: _Context, job: _Job) -> _Parsed | None:
     except Damaged:
         return None
     summary, page = _outline(context, job, entry, body), None
-    known = None if context.is_new else worker_store(context.folder).load(_row(summary), Summary)
-    if known and known.basis == summary.basis:
+    old = [] if context.is_new else _rows_of_page(worker_store(context.folder), _row(summary))
+    if old and (known := _decode_summary(old[0][1])).basis == summary.basis:
         summary = msgspec.structs.replace(known, stamp=job.stamp)
     elif entry.body in kinds.DOCUMENTS and not context.reading.settings.crawl.documents:
         summary.problem = summary.problem or "document: documents are turned off"
@@ -209,7 +224,9 @@ def _parse(context: _Context, job: _Job) -> _Parsed | None:
         except Refused as refusal:
             summary.problem = summary.problem or str(refusal)
     encode = msgspec.msgpack.encode
-    return _Parsed(_row(summary), encode(summary), encode(page) if page else None)
+    return _Parsed(
+        _row(summary), encode(summary), encode(page) if page else None, [row for row, _ in old]
+    )
 
 
 def _outline(context: _Context, job: _Job, entry: Entry, body: bytes) -> Summary:

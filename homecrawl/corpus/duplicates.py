@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from homecrawl import urls
-from homecrawl.corpus.admission import Admission
+from homecrawl.corpus.admission import Admission, Rewrite
 from homecrawl.corpus.arrays import Flags, Hashes, Numbers, bounds
 from homecrawl.corpus.summary import Summary
 
@@ -30,13 +30,13 @@ class Likeness(NamedTuple):
     plainness: Hashes  # the plainest URL stands for all; and in the last two bits, the flags above
 
 
-def canonical_url(summary: Summary, admission: Admission) -> str:
+def canonical_url(summary: Summary, rewrite: Rewrite) -> str:
     """A parameter that the user drops makes a page name its URL without it."""
-    return summary.canonical or admission.rewrite(summary.url)
+    return summary.canonical or rewrite(summary.url)
 
 
 def likeness(summary: Summary, admission: Admission) -> tuple[int, ...]:
-    url, canonical, flags = summary.url, canonical_url(summary, admission), 0
+    url, canonical, flags = summary.url, canonical_url(summary, admission.rewrite), 0
     if canonical != url:
         flags |= _NAMES_HOME * (urls.path(canonical) == "/" != urls.path(url))
         is_welcome = admission.reach(canonical) and not admission.refuse_to_index(canonical)

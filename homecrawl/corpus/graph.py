@@ -8,7 +8,6 @@ from typing import NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from homecrawl import urls
 from homecrawl.corpus.arrays import Hashes, Numbers, distinct, mix
 from homecrawl.corpus.pool import batched
 from homecrawl.corpus.selection import Selection
@@ -17,7 +16,7 @@ from homecrawl.corpus.summary import MENU, NO_VOTE, Summary
 _CHUNK_PAGES, _CHUNK_BYTES = 1000, 600_000
 _MENU_SHARE, _MENU_PAGES = 0.5, 4
 _DAMPING, _ITERATIONS, _MENU_JUMPS = 0.85, 20, 3.0
-_EDGES_AT_ONCE = 1 << 20
+_EDGES_AT_ONCE = 1 << 19
 
 
 class Links(NamedTuple):
@@ -35,7 +34,7 @@ class Links(NamedTuple):
 
 def link_chunks(selection: Selection) -> Iterator[Links]:
     """The links of every indexed page. Those of any other could give its text away."""
-    pages = ((page, summary) for page, _, summary in selection.pages() if selection.kept[page])
+    pages = ((page, summary) for page, _, summary in selection.indexed())
     for chunk in batched(pages, _CHUNK_PAGES, _CHUNK_BYTES, lambda item: len(item[1].links)):
         yield _links(selection, chunk)
 
@@ -49,14 +48,14 @@ def _links(selection: Selection, chunk: list[tuple[int, Summary]]) -> Links:
     url_line = number + np.cumsum([0] + [len(s.targets) // 8 for s in pages])[place]
     hashes = np.frombuffer(b"".join(s.targets for s in pages), "<u8")
     # A link that most of a host's pages carry is part of a menu, whatever its markup.
-    hosts: dict[str, int] = {}
-    host = np.array([hosts.setdefault(urls.host(s.url), len(hosts)) for s in pages])
+    numbers = np.array([page for page, _ in chunk], np.int32)
+    _, host = np.unique(selection.host_of[numbers], return_inverse=True)
     _, same, copies = np.unique(
         mix(hashes[url_line], label, host[place]), return_inverse=True, return_counts=True
     )
     enough = np.maximum(_MENU_PAGES, _MENU_SHARE * np.bincount(host))[host[place]]
     return Links(
-        np.array([page for page, _ in chunk], np.int32)[place],
+        numbers[place],
         selection.resolve(hashes)[url_line],
         hashes[url_line],
         label,
@@ -104,7 +103,7 @@ class Graph:
             self._edges.seek(0)
             while data := self._edges.read(8 * _EDGES_AT_ONCE):
                 target, source = np.frombuffer(data, "<i4").reshape(-1, 2).T
-                rank += np.bincount(target, share[source], len(rank))
+                np.add.at(rank, target, share[source])
         return rank / (float(rank[self._kept].mean()) if self._kept.any() else 1)
 
     def __enter__(self) -> Self:

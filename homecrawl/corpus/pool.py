@@ -14,8 +14,8 @@ import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import suppress
-from typing import Any, Self, TypeVar
+from contextlib import contextmanager, suppress
+from typing import Any, Self, TypeVar, cast
 
 import msgspec
 import psutil
@@ -31,8 +31,9 @@ PARSER_LIMIT = "parser limit"
 _NOT_THE_PAGES_FAULT = HomecrawlError, OSError, sqlite3.Error, msgspec.DecodeError
 _TICK = 0.02
 _MEMORY_PER_BYTE = 40  # what a tree and its text may take beside the page's own size
-_BOOT = "import sys; sys.path[:] = sys.argv[2:]; import homecrawl.corpus.worker as w; w.serve()"
-_BLOATED = 110 * MB
+_BOOT = "import sys; sys.path[:] = sys.argv[1:]; import homecrawl.corpus.worker as w; w.serve()"
+_BLOATED, _BLOATED_BETWEEN_STEPS = 110 * MB, 90 * MB
+_PAGES_AT_ONCE = 7 * MB  # of HTML in all the workers, whose trees take twenty times that
 _ENVIRONMENT = {
     "OPENBLAS_NUM_THREADS": "1",
     # Otherwise glibc gives each page's memory back to the system, and faults it in for the next.
@@ -42,9 +43,9 @@ _ENVIRONMENT = {
 
 
 class _Worker:
-    def __init__(self, module: str) -> None:
+    def __init__(self) -> None:
         self.process = subprocess.Popen(
-            [sys.executable, "-c", _BOOT, module, *sys.path],
+            [sys.executable, "-c", _BOOT, *sys.path],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             env=os.environ | _ENVIRONMENT,
@@ -53,6 +54,16 @@ class _Worker:
         self.verdict = ""
         self._watched: list[int] | None = None
         self._baseline = 0.0, 0
+
+    def send(self, function: object, shared: object = None, items: Sequence[object] = ()) -> bool:
+        """Tell whether the worker took the job. Without items it only imports the function."""
+        assert self.process.stdin
+        try:
+            pickle.dump((function, shared, items), self.process.stdin, pickle.HIGHEST_PROTOCOL)
+            self.process.stdin.flush()
+        except (OSError, ValueError):
+            return False
+        return True
 
     def check(self, limits: Limits) -> None:
         """Kill the process if the page at hand has used too much since it was first seen."""
@@ -99,27 +110,53 @@ class Pool:
         self._idle: queue.SimpleQueue[_Worker] = queue.SimpleQueue()
         self._workers: set[_Worker] = set()
         self._closed = threading.Event()
-        self._lock = threading.Lock()
+        self._lock = threading.Condition()
+        self._parsing = 0  # bytes, of each busy worker's largest page
+        self._threads = ThreadPoolExecutor(size)
         threading.Thread(target=self._watch, daemon=True).start()
 
-    def start(self, module: str, count: int | None = None) -> None:
-        """Start the workers ahead of their jobs, loading this module. Those of an earlier step
-        end, which is the only sure way to give their memory back."""
-        while not self._idle.empty():
-            self._retire(self._idle.get())
-        for _ in range(count or self.size):
-            self._idle.put(self._spawn(module))
+    def prepare(self, function: Callable[..., object]) -> None:
+        """Between steps: have every worker ready for this function, ahead of its jobs. Those
+        that have grown end, which is the only sure way to give their memory back."""
+        for worker in [self._idle.get() for _ in range(self._idle.qsize())]:
+            self._release(worker, _BLOATED_BETWEEN_STEPS)
+        for _ in range(self.size - len(self._workers)):
+            self._idle.put(self._spawn())
+        for worker in self._workers:
+            worker.send(function)
 
-    def _spawn(self, module: str = "sys") -> _Worker:
+    def _spawn(self) -> _Worker:
         with self._lock:
             if self._closed.is_set():
                 raise HomecrawlError("the work was stopped")
-            self._workers.add(worker := _Worker(module))
+            self._workers.add(worker := _Worker())
         return worker
 
     def _retire(self, worker: _Worker) -> None:
         self._workers.discard(worker)
         worker.close()
+
+    def _release(self, worker: _Worker, most_memory: int) -> None:
+        if worker.memory() < most_memory:
+            self._idle.put(worker)
+        else:
+            self._retire(worker)
+
+    @contextmanager
+    def _room_for(self, size: int) -> Iterator[None]:
+        """Large pages take turns, and a very large one has the memory to itself."""
+        with self._lock:
+            self._lock.wait_for(lambda: self._parsing <= max(0, _PAGES_AT_ONCE - size))
+            self._parsing += size
+            with suppress(queue.Empty):
+                while size > _PAGES_AT_ONCE and self._idle.qsize() > 1:
+                    self._retire(self._idle.get_nowait())
+        try:
+            yield
+        finally:
+            with self._lock:
+                self._parsing -= size
+                self._lock.notify_all()
 
     def _watch(self) -> None:
         while not self._closed.wait(_TICK):
@@ -136,6 +173,16 @@ class Pool:
     ) -> list[Result | Refused]:
         """`function(shared, item)` for each item, in one worker. With `size_of`, the items are
         pages under the parser limits, and one that breaks them gives a Refused."""
+        with self._room_for(max(map(size_of, items)) if size_of else 0):
+            return self._run(function, shared, items, size_of)
+
+    def _run(
+        self,
+        function: Callable[[Shared, Item], Result],
+        shared: Shared,
+        items: Sequence[Item],
+        size_of: Callable[[Item], int] | None,
+    ) -> list[Result | Refused]:
         results: list[Result | Refused] = []
         last_death = -1
         while len(results) < len(items):
@@ -144,10 +191,10 @@ class Pool:
             except queue.Empty:
                 worker = self._spawn()
             if self._feed(worker, (function, shared, items[len(results) :]), size_of, results):
-                if not size_of or sum(map(size_of, items)) < MB or worker.memory() < _BLOATED:
+                if size_of and sum(map(size_of, items)) > MB:
+                    self._release(worker, _BLOATED)  # it may hold on to a large page's memory
+                else:
                     self._idle.put(worker)
-                else:  # it would hold on to a large page's memory
-                    self._retire(worker)
                 break
             self._retire(worker)
             if worker.verdict:
@@ -168,12 +215,9 @@ class Pool:
         results: list[Any],
     ) -> bool:
         """Append the job's results, and tell whether the worker lived through it."""
-        jobs, answers = worker.process.stdin, worker.process.stdout
-        assert jobs and answers
-        try:
-            pickle.dump(job, jobs, pickle.HIGHEST_PROTOCOL)
-            jobs.flush()
-        except (OSError, ValueError):
+        answers = worker.process.stdout
+        assert answers
+        if not worker.send(*job):
             return False
         for item in job[2]:
             worker.page = [size_of(item)] if size_of else None
@@ -196,31 +240,34 @@ class Pool:
         size_of: Callable[[Item], int] | None = None,
     ) -> Iterator[tuple[Item, Result | Refused]]:
         """`run` on every worker, in order, with only a few batches in memory."""
-        threads = ThreadPoolExecutor(self.size)
         running: deque[tuple[Sequence[Item], Future[list[Result | Refused]]]] = deque()
-        try:
-            for batch in batches:
-                running.append((batch, threads.submit(self.run, function, shared, batch, size_of)))
-                while running and (len(running) > 3 * self.size or running[0][1].done()):
-                    done, future = running.popleft()
-                    yield from zip(done, future.result(), strict=True)
-            while running:
+        for batch in batches:
+            future = self._threads.submit(self.run, function, shared, batch, size_of)
+            running.append((batch, future))
+            while running and (len(running) > 3 * self.size or running[0][1].done()):
                 done, future = running.popleft()
                 yield from zip(done, future.result(), strict=True)
-        finally:
-            threads.shutdown(wait=False, cancel_futures=True)
+        while running:
+            done, future = running.popleft()
+            yield from zip(done, future.result(), strict=True)
+
+    def submit(
+        self, function: Callable[[Shared, Item], Result], shared: Shared, item: Item
+    ) -> Future[Result]:
+        """One job that is large and trusted, under no limit."""
+        return self._threads.submit(lambda: cast(Result, self.run(function, shared, [item])[0]))
 
     def each(
         self, function: Callable[[Shared, Item], Result], shared: Shared, items: Iterable[Item]
     ) -> Iterator[Result]:
-        """`map` for jobs that are large and trusted: one at a time, under no limit."""
-        for _, result in self.map(function, shared, ([item] for item in items)):
-            assert not isinstance(result, Refused)
-            yield result
+        """`map` for such jobs."""
+        results = self.map(function, shared, ([item] for item in items))
+        return (cast(Result, result) for _, result in results)
 
     def close(self) -> None:
         with self._lock:
             self._closed.set()
+        self._threads.shutdown(wait=False, cancel_futures=True)
         for worker in list(self._workers):
             worker.close()
 

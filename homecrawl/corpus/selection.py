@@ -6,6 +6,8 @@ million pages fit in a small memory.
 
 from array import array
 from collections.abc import Iterator, Sequence
+from itertools import compress, count, repeat
+from pathlib import Path
 
 import numpy as np
 
@@ -13,8 +15,8 @@ from homecrawl import urls
 from homecrawl.corpus import distance, duplicates
 from homecrawl.corpus.admission import OUT_OF_SCOPE, TOO_DEEP, Admission
 from homecrawl.corpus.arrays import Flags, Hashes, Numbers
-from homecrawl.corpus.catalog import Catalog, summaries
-from homecrawl.corpus.store import Store
+from homecrawl.corpus.catalog import Catalog
+from homecrawl.corpus.spool import Spool
 from homecrawl.corpus.summary import Summary
 from homecrawl.extract.kinds import SITEMAP
 
@@ -25,39 +27,39 @@ _REDIRECT_ROUNDS = 5  # each doubles the length of chain that is followed
 
 
 class Selection:
-    def __init__(self, catalogs: Sequence[Catalog]) -> None:
-        self.catalogs = catalogs
+    """It holds no rules and no open file, so that it can be sent to a worker."""
+
+    def __init__(self, catalogs: Sequence[Catalog], scratch: Path) -> None:
         self.reasons: list[str] = [""]  # a verdict is a place in this list, and 0 is "indexed"
         self._codes = {"": 0}
         self.starts = [0]  # the number of each catalog's first page
-        columns, verdicts = array("Q"), array("i")
-        limited = []
-        for catalog in catalogs:
+        self._spools = [Spool(scratch / f"summaries{n}") for n in range(len(catalogs))]
+        self._rewrites = [catalog.admission.rewrite for catalog in catalogs]
+        hosts: dict[str, int] = {}
+        columns, verdicts, host_of = array("Q"), array("i"), array("i")
+        for catalog, spool in zip(catalogs, self._spools, strict=True):
             admission = catalog.admission
-            limited.append(admission.limits_depth or admission.widest.hops > 0)
-            with Store(catalog.folder) as store:
-                for summary in summaries(store):
-                    verdicts.append(self.code(_verdict(summary, admission)))
-                    redirect = urls.number(summary.redirect) if summary.redirect else 0
-                    columns.extend(
-                        (
-                            urls.number(summary.url),
-                            redirect,
-                            *duplicates.likeness(summary, admission),
-                        )
-                    )
+            for summary in spool.fill(catalog.packed_summaries()):
+                verdicts.append(self.code(_verdict(summary, admission)))
+                host = urls.host(summary.url).removeprefix("www.")
+                host_of.append(hosts.setdefault(host, len(hosts)))
+                columns.append(urls.number(summary.url))
+                columns.append(urls.number(summary.redirect) if summary.redirect else 0)
+                columns.extend(duplicates.likeness(summary, admission))
             self.starts.append(len(verdicts))
+        self.hosts, self.host_of = list(hosts), np.array(host_of, np.int32)
         self.verdicts: Numbers = np.array(verdicts, np.int32)
         table = np.frombuffer(columns, np.uint64).reshape(-1, 7).T
         redirects, likeness = table[1], duplicates.Likeness(*table[2:])
-        self.hashes, self.titles = table[0].copy(), likeness.title.copy()
+        self.hashes, self.titles = table[0].copy(), likeness.title.astype(np.uint32)
         self._index_urls()
         self.final: Numbers = np.arange(len(verdicts), dtype=np.int32)  # where each page leads
         self._lead(redirects > 0, self.find(redirects))
-        for source in np.flatnonzero(limited).tolist():
-            self._apply_distances(source)
-        self._index_urls()
-        self._lead(redirects > 0, self.find(redirects))
+        for source, catalog in enumerate(catalogs):
+            if catalog.admission.limits_depth or catalog.admission.widest.hops:
+                self._apply_distances(source, catalog.admission)
+                self._index_urls()
+                self._lead(redirects > 0, self.find(redirects))
         self._renamed = self._fold_duplicates(likeness)
         self.kept = self.verdicts == 0
 
@@ -69,11 +71,12 @@ class Selection:
 
     def pages(self, source: int | None = None) -> Iterator[tuple[int, int, Summary]]:
         """Each page's number, the number of its catalog, and its summary."""
-        for number, catalog in enumerate(self.catalogs):
+        for number, spool in enumerate(self._spools):
             if source in (None, number):
-                with Store(catalog.folder) as store:
-                    for page, summary in enumerate(summaries(store), self.starts[number]):
-                        yield page, number, summary
+                yield from zip(count(self.starts[number]), repeat(number), spool)
+
+    def indexed(self) -> Iterator[tuple[int, int, Summary]]:
+        return compress(self.pages(), self.kept.data)
 
     def _index_urls(self) -> None:
         # Of two crawlers' copies of a URL, the one that is indexed is found.
@@ -84,7 +87,8 @@ class Selection:
         """The pages with these URL hashes; -1 for a URL that is not cached."""
         if not len(self._sorted):
             return np.full(len(hashes), -1, np.int32)
-        places = np.minimum(np.searchsorted(self._sorted, hashes), len(self._sorted) - 1)
+        order, places = np.argsort(hashes), np.empty(len(hashes), np.intp)
+        places[order] = self._sorted[:-1].searchsorted(hashes[order])  # far faster in order
         return np.where(self._sorted[places] == hashes, self._order[places], -1).astype(np.int32)
 
     def resolve(self, hashes: Hashes) -> Numbers:
@@ -101,9 +105,8 @@ class Selection:
         for _ in range(_REDIRECT_ROUNDS):
             self.final = self.final[self.final]
 
-    def _apply_distances(self, source: int) -> None:
+    def _apply_distances(self, source: int, admission: Admission) -> None:
         """Depth and hops follow from the links as the cached pages now stand."""
-        admission = self.catalogs[source].admission
         first, end = self.starts[source : source + 2]
         everyone = self._order, self._sorted
         self._order = (first + np.argsort(self.hashes[first:end])).astype(np.int32)
@@ -130,8 +133,9 @@ class Selection:
 
     def shown_url(self, page: int, source: int, summary: Summary) -> str:
         """Its own, or a canonical URL that is not cached."""
-        admission = self.catalogs[source].admission
-        return duplicates.canonical_url(summary, admission) if self._renamed[page] else summary.url
+        if self._renamed[page]:
+            return duplicates.canonical_url(summary, self._rewrites[source])
+        return summary.url
 
     def _fold(self, which: Flags, into: Numbers) -> None:
         which = which & (into != np.arange(len(into)))

@@ -11,7 +11,8 @@ import diskcache
 import msgspec
 
 T = TypeVar("T")
-_BATCH = 256
+_BATCH, _KEYS_AT_ONCE = 256, 8192
+_IN_RANGE = "FROM Cache WHERE key > ? AND key < ? AND raw = 1 ORDER BY key LIMIT ?"
 _DELETE = "DELETE FROM Cache WHERE key = ? AND raw = 1"
 _UPSERT = (
     f"INSERT INTO Cache (key, raw, mode, value) VALUES (?, 1, {diskcache.core.MODE_RAW}, ?) "
@@ -77,11 +78,8 @@ class Store:
 
     def first(self, prefix: str, count: int, after: str = "") -> list[tuple[str, bytes]]:
         """Committed rows under a prefix, in key order. diskcache has no call for a key range."""
-        rows = self._cache._sql(
-            "SELECT key, mode, value FROM Cache WHERE key > ? AND key < ? AND raw = 1 "
-            "ORDER BY key LIMIT ?",
-            (after or prefix, prefix + "\U0010ffff", count),
-        ).fetchall()
+        limits = after or prefix, prefix + "\U0010ffff", count
+        rows = self._cache._sql(f"SELECT key, mode, value {_IN_RANGE}", limits).fetchall()
         return [
             (key, self._cache.disk.fetch(mode, None, value, False)) for key, mode, value in rows
         ]
@@ -91,6 +89,13 @@ class Store:
         while rows := self.first(prefix, _BATCH, after):
             yield from rows
             after = rows[-1][0]
+
+    def names(self, prefix: str) -> Iterator[str]:
+        """The keys of `scan`, without a read of the disk for each."""
+        limits = prefix, prefix + "\U0010ffff", _KEYS_AT_ONCE
+        while rows := self._cache._sql(f"SELECT key {_IN_RANGE}", limits).fetchall():
+            yield from (key for (key,) in rows)
+            limits = rows[-1][0], *limits[1:]
 
     def close(self) -> None:
         self._cache.close()

@@ -6,7 +6,6 @@ import pickle
 import signal
 import sys
 import traceback
-from importlib import import_module
 
 from homecrawl.errors import HomecrawlError
 
@@ -17,7 +16,6 @@ def serve() -> None:
     os.dup2(2, 1)  # a library that prints must not garble the answers
     gc.set_threshold(100_000)
     try:
-        import_module(sys.argv[1])
         while True:
             function, shared, items = pickle.load(jobs)
             for item in items:

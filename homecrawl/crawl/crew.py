@@ -90,7 +90,7 @@ class Scanner:
         self.backlog = 0
 
     def warm_up(self) -> None:
-        self._pool.start(scan.__module__)
+        self._pool.prepare(scan)
 
     def submit(self, job: ScanJob, then: OnScan) -> None:
         self.backlog += 1

@@ -3,10 +3,12 @@
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from itertools import islice
+from pathlib import Path
 from typing import NamedTuple, TypeVar
 
 import msgspec
 
+from homecrawl.corpus.admission import Admission
 from homecrawl.corpus.cache import Cache
 from homecrawl.corpus.catalog import Catalog, Progress
 from homecrawl.corpus.graph import Graph, link_chunks
@@ -36,19 +38,30 @@ class Wanted(NamedTuple):
     form: str = ""
 
 
+class Selected(NamedTuple):
+    admission: Admission
+    selection: Selection
+    pool: Pool
+    scratch: Path
+
+
 @contextmanager
-def selected(workspace: Workspace, progress: Progress) -> Iterator[tuple[Selection, Pool]]:
+def selected(workspace: Workspace, progress: Progress) -> Iterator[Selected]:
     """The workspace's pages as they stand now, with a verdict on each."""
     catalog = Catalog(workspace)
 
     def select() -> Selection:
         catalog.list_files()
         catalog.sync(pool, progress)
-        return Selection([catalog])
+        return Selection([catalog], scratch)
 
     workspace.require_cache()
-    with workspace.lock("index"), Pool(default_jobs(), catalog.settings.limits) as pool:
-        yield healing([catalog.folder], select), pool
+    with (
+        workspace.lock("index"),
+        workspace.scratch() as scratch,
+        Pool(default_jobs(), catalog.settings.limits) as pool,
+    ):
+        yield Selected(catalog.admission, healing([catalog.folder], select), pool, scratch)
 
 
 def each_page(
@@ -59,8 +72,8 @@ def each_page(
     progress: Progress,
 ) -> Iterator[T]:
     """`function` for each indexed page in order of URL, run in the workers."""
-    with selected(workspace, progress) as (selection, pool):
-        with Graph(selection, workspace.state) as graph:
+    with selected(workspace, progress) as (admission, selection, pool, scratch):
+        with Graph(selection, scratch) as graph:
             for links in link_chunks(selection):
                 graph.add(links)
             ranks = graph.page_rank()
@@ -70,10 +83,9 @@ def each_page(
                 selection.shown_url(n, 0, summary),
                 Standing(round(float(ranks[n]), 4), int(graph.inbound[n]), int(graph.outbound[n])),
             )
-            for n, _, summary in selection.pages()
-            if selection.kept[n]
+            for n, _, summary in selection.indexed()
         )
-        wanted = Wanted(Reading.under(selection.catalogs[0].admission), what, form)
+        wanted = Wanted(Reading.under(admission), what, form)
         batches, total = iter(lambda: list(islice(items, _BATCH)), []), int(selection.kept.sum())
         # These pages have been parsed within the limits once already.
         for done, (_, result) in enumerate(pool.map(function, wanted, batches), 1):

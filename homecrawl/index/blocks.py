@@ -5,7 +5,7 @@ A page's id is made of the number of its first block, so a reader finds a result
 
 import zlib
 from array import array
-from collections.abc import Callable, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
 from typing import BinaryIO, NamedTuple
 
@@ -44,6 +44,7 @@ class Blocks:
         self._block_of_piece = np.zeros(len(self._sizes), np.uint16)
         ends = offsets(self._sizes)[self._first_piece]
         self.ids = self._number(size.for_total(int(np.diff(ends)[self._page_of].sum())))
+        self.count = (int(self.ids[-1]) >> SLOT_BITS) + 1  # but for the last page's further ones
 
     def _number(self, most_bytes: int) -> NDArray[np.int32]:
         ids = array("i")
@@ -70,7 +71,7 @@ class Blocks:
         lengths = np.concatenate([run.read("lengths") for run in self._runs])
         return Placement(ids, lengths, priors, self._first_piece, self._block_of_piece)
 
-    def write(self, put: Callable[[str, bytes], None]) -> None:
+    def files(self) -> Iterator[tuple[str, bytes]]:
         """A block is a line of JSON, `[id, bytes, prior, inbound, outbound]` for each piece, and
         then the pieces."""
         plan, piece_edges = self._plan, offsets(self._sizes).data
@@ -95,7 +96,7 @@ class Blocks:
                 file, base = opened[run]
                 for piece in range(first_piece[page], first_piece[page + 1]):
                     if (page_id >> SLOT_BITS) + block_of_piece[piece] > block:
-                        put(f"{TEXT}{block}", b"[%b]\n%b" % (b",".join(rows), b"".join(pieces)))
+                        yield _block(block, rows, pieces)
                         block, rows, pieces = block + 1, [], []
                     pieces.append(
                         read_span(file, base + piece_edges[piece], base + piece_edges[piece + 1])
@@ -103,8 +104,10 @@ class Blocks:
                     rows.append(
                         b"[%d,%d,%d,%d,%d]" % (page_id, len(pieces[-1]), prior, inbound, outbound)
                     )
-        put(f"{TEXT}{block}", b"[%b]\n%b" % (b",".join(rows), b"".join(pieces)))
-        put(
-            f"{SLOTS}0",
-            zlib.compress(np.bincount(self.ids >> SLOT_BITS).astype(np.uint8).tobytes()),
-        )
+        yield _block(block, rows, pieces)
+        slots = np.bincount(self.ids >> SLOT_BITS).astype(np.uint8)
+        yield f"{SLOTS}0", zlib.compress(slots.tobytes())
+
+
+def _block(number: int, rows: list[bytes], pieces: list[bytes]) -> tuple[str, bytes]:
+    return f"{TEXT}{number}", b"[%b]\n%b" % (b",".join(rows), b"".join(pieces))

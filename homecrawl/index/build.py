@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 import msgspec
 
-from homecrawl import __version__, files
+from homecrawl import __version__, files, urls
 from homecrawl.corpus.catalog import Catalog, Progress
 from homecrawl.corpus.pool import Pool, default_jobs
 from homecrawl.corpus.store import healing, signature
@@ -83,7 +83,8 @@ def build_index(
         for catalog in catalogs:
             with suppress(Busy), catalog.workspace.lock("crawl", wait=0):
                 catalog.admission.cache.recover()
-        build = _Build(catalogs, out, settings, state, report, say, tuning)
+        scratch = stack.enter_context(home.scratch())
+        build = _Build(catalogs, out, settings, state, scratch, report, say, tuning)
         try:
             return healing([state, *(catalog.folder for catalog in catalogs)], build.run)
         except _OutOfTime:
@@ -97,12 +98,14 @@ class _Build:
         out: Path,
         settings: IndexSettings,
         state: Path,
+        scratch: Path,
         progress: Progress,
         say: Callable[[str], None],
         tuning: "Tuning | None",
     ) -> None:
         self._catalogs, self._out, self._settings, self._state = catalogs, out, settings, state
         self._progress, self._say, self._tuning = progress, say, tuning
+        self._scratch = scratch
         self._page = page.page_files(settings)
         self._record = state / f"last-{signature(str(out))}.json"
 
@@ -133,7 +136,7 @@ class _Build:
         with Pool(
             self._settings.jobs or min(default_jobs(), useful), catalogs[0].settings.limits
         ) as pool:
-            pool.start(Catalog.__module__)
+            Catalog.prepare(pool)
             from homecrawl.index.writing import Tuning, Writer  # numpy loads as the workers do
 
             for catalog in catalogs:
@@ -143,11 +146,12 @@ class _Build:
                 catalogs,
                 self._settings,
                 self._state,
+                self._scratch,
                 pool,
                 self._progress,
                 self._tuning or Tuning(),
             )
-            left_out, notes = writer.record_verdicts()
+            left_out, notes = writer.left_out, writer.warnings
             if damaged := sum(catalog.damaged for catalog in catalogs):
                 left_out["damaged"] = damaged
                 notes.append(f"{damaged:,} cached pages are damaged: `crawl` fetches them again.")
@@ -168,9 +172,9 @@ class _Build:
             described = writer.write(site)
         site.publish(described, self._page, self._say)
         plan = writer.plan
-        if plan.local_hosts:
+        if local := [h for h in writer.hosts if urls.is_local(urls.hostname(f"http://{h}/"))]:
             notes.append(
-                f"Results point at {plan.local_hosts[0]}, a private address. Before you publish, "
+                f"Results point at {min(local)}, a private address. Before you publish, "
                 "crawl with --as https://your.site/"
             )
         if site.files > _MOST_FILES or site.bytes > _MOST_BYTES:

@@ -3,19 +3,17 @@
 import re
 from collections.abc import Iterator, Mapping
 from functools import lru_cache, partial
-from mmap import mmap
 from typing import NamedTuple
 from urllib.parse import unquote
 
 import msgspec
-import numpy as np
 from zlib_ng import zlib_ng
 
 from homecrawl import urls, words
 from homecrawl.extract.fields import DEFAULT_FIELDS, as_text
 from homecrawl.extract.page import TERM, Page, Section, one_line
 from homecrawl.index import acronyms, naming, scoring
-from homecrawl.index.anchors import ANCHOR, read_anchor
+from homecrawl.index.anchors import AnchorFiles
 from homecrawl.index.templates import Template, without_template
 from homecrawl.settings import Field
 
@@ -37,12 +35,14 @@ class Job(NamedTuple):
     title: str
     title_is_shared: bool
     template: Template
-    anchors: bytes
+    anchors: tuple[int, int]  # their start and count
     size: int
 
 
 class Document:
-    def __init__(self, job: Job, page: Page, fields: Mapping[str, Field], texts: mmap) -> None:
+    def __init__(
+        self, job: Job, page: Page, fields: Mapping[str, Field], anchors: AnchorFiles
+    ) -> None:
         self.language = page.language
         # Text to score, and for each segment: kind | votes << 4 | piece << 12.
         self.segments: list[str] = []
@@ -54,9 +54,11 @@ class Document:
         text = "\n".join(self.segments)
         self.is_listed = bytes(map(link_texts.__contains__, text.split("\n") if text else ()))
         self._add("\n".join(page.defined), scoring.DEFINED)
-        name = naming.choose_name(
-            job.url, job.title, job.title_is_shared, page.heading, self._link_texts(job, texts)
-        )
+        links = anchors.link_texts(*job.anchors)
+        for link in links:
+            if not naming.is_generic(link.text):
+                self._add(link.text, scoring.LINK | link.votes << 4)
+        name = naming.choose_name(job.url, job.title, job.title_is_shared, page.heading, links)
         if job.title_is_shared or naming.is_generic(job.title):
             self._add(job.title, scoring.META)
             self._add(page.heading, scoring.TITLE)
@@ -82,15 +84,6 @@ class Document:
     def _add(self, text: str, label: int) -> None:
         self.segments.append(text)
         self.labels.append(label)
-
-    def _link_texts(self, job: Job, texts: mmap) -> list[naming.LinkText]:
-        found = []
-        for offset, pages, votes, is_shared in np.frombuffer(job.anchors, ANCHOR).tolist():
-            text = read_anchor(texts, offset)[0]
-            found.append(naming.LinkText(text, pages, is_shared))
-            if not naming.is_generic(text):
-                self._add(text, scoring.LINK | votes << 4)
-        return found
 
     def _read_fields(self, page: Page, fields: Mapping[str, Field]) -> dict[str, object]:
         about: dict[str, object] = {}

@@ -1,4 +1,4 @@
-"""A batch of pages to a run: its postings, sorted by term. Runs in the pool's workers.
+"""Pages to runs of postings, a small batch at a time. Runs in the pool's workers.
 
 Every occurrence of a term is packed into one integer, so a single sort groups them by term, page
 and piece, and no Python loop ever sees a word:
@@ -14,18 +14,18 @@ import numpy as np
 from numpy.typing import NDArray
 
 from homecrawl import words
-from homecrawl.corpus.arrays import bounds, distinct, offsets, places
+from homecrawl.corpus.arrays import bounds, offsets, places
 from homecrawl.corpus.catalog import stored_page, worker_store
+from homecrawl.corpus.pool import batched
 from homecrawl.extract.page import Page
 from homecrawl.index import runs, scoring
-from homecrawl.index.anchors import VOTE_STEPS, open_texts
+from homecrawl.index.anchors import VOTE_STEPS, open_anchors
 from homecrawl.index.document import Document, Job
 from homecrawl.index.lexicon import SEGMENT_BREAK, Lexicon, Occurrences
 from homecrawl.index.scoring import UNIT, Weights
 from homecrawl.settings import Field
-from homecrawl.site_format import ALIAS
 
-MOST_PAGES = 512
+_MOST_PAGES, _BATCH_BYTES = 512, 400_000
 _LEAD_WORDS = 3
 _TRUE_HEADINGS = scoring.H1, scoring.LINKED_TERM
 _KEY, _PAGE, _PIECE, _CHANNEL, _WRITTEN = 32, 23, 13, 10, 9
@@ -39,35 +39,41 @@ class Context(NamedTuple):
     stores: Sequence[Path]
     fields: Sequence[Mapping[str, Field]]
     language: str
-    anchor_texts: Path
+    scratch: Path
     runs: Path
     weights: Weights
 
 
 def invert(context: Context, jobs: list[Job]) -> int:
-    """Write the run, and return how many pages it holds."""
+    """Write the pages as one run, or as several if their words fill the lexicon. Returns how
+    many they are."""
     global _lexicon
-    if _lexicon.is_full:
-        _lexicon = Lexicon()
-    with open_texts(context.anchor_texts) as texts:
+    pending: list[runs.Inverted] = []
+    for batch in batched(jobs, _MOST_PAGES, _BATCH_BYTES, lambda job: job.size):
+        pending.append(_invert_batch(context, batch))
+        if _lexicon.is_full or batch[-1] is jobs[-1]:
+            keys = list(_lexicon.keys_met)
+            if _lexicon.is_full:
+                _lexicon = Lexicon()
+            runs.write_run(context.runs, pending, keys)
+            pending = []
+    return len(jobs)
+
+
+def _invert_batch(context: Context, jobs: list[Job]) -> runs.Inverted:
+    with open_anchors(context.scratch) as anchors:
         documents = [
-            Document(job, _page(context, job), context.fields[job.source], texts) for job in jobs
+            Document(job, _page(context, job), context.fields[job.source], anchors) for job in jobs
         ]
-    found = _lexicon.read(
-        SEGMENT_BREAK.join(s for document in documents for s in document.segments)
-    )
-    batch = _Batch(context, documents, found)
-    terms, word_rows = batch.word_rows()
-    runs.write_run(
-        context.runs,
-        np.array([job.signature for job in jobs], np.uint64),
+    segments = [segment for document in documents for segment in document.segments]
+    batch = _Batch(context, documents, _lexicon.read(SEGMENT_BREAK.join(segments)))
+    return runs.Inverted(
+        [job.signature for job in jobs],
         batch.lengths,
         [document.pieces for document in documents],
-        terms,
-        word_rows,
+        batch.word_rows(),
         batch.sequence_rows(),
     )
-    return len(jobs)
 
 
 def _page(context: Context, job: Job) -> Page:
@@ -125,32 +131,24 @@ class _Batch:
         bits: NDArray[np.uint32] = channel.astype(np.uint32) << _CHANNEL
         return bits | _evidence_bits(evidence)
 
-    def word_rows(self) -> tuple[list[str], NDArray[np.void]]:
-        """The sorted keys, and rows whose `key` is a place among them."""
+    def word_rows(self) -> NDArray[np.void]:
+        """Their keys are the lexicon's numbers."""
         found, documents = self._found, self._documents
-        languages = [document.language or self._context.language for document in documents]
-        names = sorted(set(languages))
-        size, forms = len(_lexicon.forms.terms), found.form
-        if len(names) > 1:  # a form has a stem in each language
-            forms = (
-                forms + size * np.array(list(map(names.index, languages)))[self._page[found.line]]
-            )
-        used = distinct(forms.astype(np.int64))
-        written = list(map(_lexicon.forms.terms.__getitem__, (used % max(size, 1)).tolist()))
-        stems: list[str] = []
-        for n, language in enumerate(names):
-            stems += _lexicon.stems(language, (used[used // max(size, 1) == n] - n * size).tolist())
-        aliases = [s if s == w else f"{w}{ALIAS}{s}" for w, s in zip(written, stems, strict=True)]
-        keys = sorted({*stems, *aliases}.union(*(document.equivalents for document in documents)))
-        number = dict(zip(keys, range(len(keys)), strict=True)).__getitem__
-        stem_of, alias_of = np.zeros((2, size * len(names)), np.uint32)
-        stem_of[used], alias_of[used] = list(map(number, stems)), list(map(number, aliases))
-        stem, alias = stem_of[forms], alias_of[forms]
+        languages = np.array([d.language or self._context.language for d in documents])
+        first, *others = dict.fromkeys(languages.tolist())
+        if others:  # a form has a stem in each language
+            keys = np.empty((len(found.form), 2), np.int32)
+            for language in (first, *others):
+                is_its = (languages == language)[self._page][found.line]
+                keys[is_its] = _lexicon.keys_of(language, found.form[is_its])
+        else:
+            keys = _lexicon.keys_of(first, found.form)
+        stem, alias, number = keys[:, 0], keys[:, 1], _lexicon.keys_met.__getitem__
         is_same = stem == alias
         extra = [
             number(k) << _KEY | n << _PAGE for n, d in enumerate(documents) for k in d.equivalents
         ]
-        return keys, self._rows(
+        return self._rows(
             _packed(stem, self._rest | (is_same & found.is_word).astype(np.uint32) << _WRITTEN),
             _packed(alias[~is_same], self._rest[~is_same] >> _PAGE << _PAGE),
             np.array(extra, np.uint64),
@@ -218,7 +216,7 @@ class _Batch:
         edges = bounds(last >> _PAGE)
         first = edges[:-1]
         rows = np.zeros(len(first), runs.ROW)
-        rows["key"], rows["page"] = keys[starts[first]], last[first] >> _PAGE & MOST_PAGES - 1
+        rows["key"], rows["page"] = keys[starts[first]], last[first] >> _PAGE & _MOST_PAGES - 1
         rows["is_written"] = np.bitwise_or.reduceat(last, first) >> _WRITTEN & 1
         frequency = np.where(
             channel == scoring.BODY, evidence, count * UNIT * (channel <= scoring.NAMES)

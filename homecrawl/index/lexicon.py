@@ -2,7 +2,9 @@
 
 import re
 from array import array
+from collections import defaultdict
 from functools import cache
+from itertools import count
 from typing import NamedTuple
 
 import numpy as np
@@ -10,7 +12,8 @@ import Stemmer
 from numpy.typing import NDArray
 
 from homecrawl import words
-from homecrawl.corpus.arrays import offsets
+from homecrawl.corpus.arrays import distinct, offsets
+from homecrawl.site_format import ALIAS
 
 SEGMENT_BREAK = " \1 "
 _LINE, _SEGMENT = 0, 1
@@ -61,7 +64,8 @@ class Lexicon(dict[bytes, int]):
         super().__init__({b"\0": _LINE, b"\1": _SEGMENT})
         self._starts, self._codes = array("i", [0, 0, 0]), array("i")  # each chunk's forms
         self.forms = Forms()
-        self._stems: dict[str, dict[int, str]] = {}
+        self.keys_met: dict[str, int] = defaultdict(count().__next__)  # numbers the index's keys
+        self._keys_of_forms: dict[str, NDArray[np.int32]] = {}  # by language
 
     @property
     def is_full(self) -> bool:
@@ -110,15 +114,23 @@ class Lexicon(dict[bytes, int]):
             (codes & 3 == _WORD) & (np.repeat(counts, counts) > 1),
         )
 
-    def stems(self, language: str, forms: list[int]) -> list[str]:
-        known = self._stems.setdefault(language, {})
-        written, terms = self.forms.written, self.forms.terms
-        new = [number for number in forms if number not in known]
-        stems = stemmer(language).stemWords([written[number] for number in new])
-        for number, stem in zip(new, stems, strict=True):
-            is_same = stem == written[number] or (stem.isascii() and not written[number].isalpha())
-            known[number] = terms[number] if is_same else words.term(stem) or terms[number]
-        return list(map(known.__getitem__, forms))
+    def keys_of(self, language: str, forms: NDArray[np.int32]) -> NDArray[np.int32]:
+        """For each form, the numbers of its stem's key and of its own."""
+        written, terms, number = self.forms.written, self.forms.terms, self.keys_met.__getitem__
+        known = self._keys_of_forms.get(language, np.zeros((0, 2), np.int32))
+        known = np.concatenate([known, np.full((len(terms) - len(known), 2), -1, np.int32)])
+        self._keys_of_forms[language] = known
+        new = distinct(forms[known[:, 0].take(forms) < 0]).tolist()
+        keys: list[str] = []
+        for n, stem in zip(
+            new, stemmer(language).stemWords([written[n] for n in new]), strict=True
+        ):
+            term = terms[n]
+            is_same = stem == written[n] or (stem.isascii() and not written[n].isalpha())
+            stem = term if is_same else words.term(stem) or term
+            keys += stem, term if stem == term else f"{term}{ALIAS}{stem}"
+        known[new] = np.fromiter(map(number, keys), np.int32, len(keys)).reshape(-1, 2)
+        return known.take(forms, axis=0)
 
 
 @cache

@@ -47,10 +47,11 @@ class HashRange(NamedTuple):
     of: int  # shards in all
 
 
-class WordShards(NamedTuple):
+class Result(NamedTuple):
     shards: list[Shard]
+    # The rest is for words alone.
     ranges: list[tuple[str, str, int]]  # each shard's first and last word, and its longest list
-    spellings: list[tuple[int, str]]
+    spellings: vocabulary.Spellings
     endings: Counter[tuple[str, str]]
 
 
@@ -136,7 +137,7 @@ class _Merged:
         placement, weights = _placement(context.placement), context.weights
         page = np.repeat(context.run_starts[:-1].astype(np.int32), by_run) + rows["page"]
         ids = placement.ids[page]
-        order = np.argsort(keys.astype(np.uint64) << 32 | ids.astype(np.uint32), kind="stable")
+        order = np.argsort(keys.astype(np.uint64) << 32 | ids.astype(np.uint32))
         order = order[ids[order] >= 0]
         rows, page, self.ids = rows.take(order), page[order], ids[order]
         self.edges = bounds(keys := keys[order])
@@ -159,7 +160,13 @@ def _whole(values: NDArray[np.floating]) -> NDArray[np.uint32]:
     return np.maximum(values + 0.5, 1).astype(np.uint32)
 
 
-def merge_sequences(context: Context, part: HashRange) -> list[Shard]:
+def merge(context: Context, part: WordRange | HashRange) -> Result:
+    if isinstance(part, WordRange):
+        return _merge_words(context, part)
+    return Result(_merge_sequences(context, part), [], {}, Counter())
+
+
+def _merge_sequences(context: Context, part: HashRange) -> list[Shard]:
     rows, by_run, _ = _read(context, part.spans)
     merged = _Merged(context, rows, by_run, rows["key"], context.weights.pair_b)
     impacts = _whole(merged.impacts / scoring.SEQUENCE_STEP)
@@ -179,7 +186,7 @@ def merge_sequences(context: Context, part: HashRange) -> list[Shard]:
     return shards
 
 
-def merge_words(context: Context, part: WordRange) -> WordShards:
+def _merge_words(context: Context, part: WordRange) -> Result:
     rows, by_run, texts = _read(context, part.spans)
     by_run_terms = [text.split(b"\n")[:-1] for text in texts]
     terms = sorted(set().union(*by_run_terms))
@@ -214,7 +221,7 @@ def merge_words(context: Context, part: WordRange) -> WordShards:
         merged.counts * (has_list | is_equivalent) - lists.counts,
     )
     is_written = np.logical_or.reduceat(merged.is_written, merged.edges[:-1]) | ~has_list
-    result = WordShards(
+    result = Result(
         [],
         [],
         vocabulary.spellings(keys, merged.counts * (is_written & ~is_equivalent)),

@@ -12,6 +12,7 @@ from homecrawl.index.scoring import STOP_WORDS
 
 SHORT = 80  # characters for both names together
 MANY = 3  # pages behind one link text, or under one title
+LINK_TEXTS_TRIED = 8
 _LONGEST = 160
 
 _SEPARATOR = re.compile(r"\s+(?:[-–—|·•»«›>/~]+|::)\s+|\s*[|｜]\s*|:\s+|\s+(?=\(.*\)$)")
@@ -36,6 +37,7 @@ _NUMBERING = re.compile(r"[\d.]+[a-z]?|[ivx]+|[a-z](?:\.[\d.]+)?")
 class LinkText(NamedTuple):
     text: str
     pages: int  # that use it for this page, without a #fragment
+    votes: int  # its worth in ranking
     is_shared: bool  # it leads to many different pages
 
 
@@ -105,7 +107,7 @@ def choose_name(
 ) -> str:
     """`title` is without the site's prefix or suffix. `links` has the most used first."""
     is_good = not title_is_shared and not is_generic(title)
-    link, link_is_good = _best_link_text(links[:8], title if is_good else "")
+    link, link_is_good = _best_link_text(links[:LINK_TEXTS_TRIED], title if is_good else "")
     link = link.strip(_WRAPPING) or link
     if title and link.endswith(title) and link.removesuffix(title).isalpha():
         link = title  # "Next" and the title, kept apart only by the site's style sheet

@@ -10,6 +10,7 @@ import json
 import os
 import re
 from collections.abc import Callable, Mapping
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -22,6 +23,7 @@ _BUILDING = ".homecrawl-building"
 _DATA_FOLDER = re.compile(r"data-[0-9a-f]{16}")
 _DATA_FILE = re.compile(r"[wptsfdn]\d+(?:-\d+)?\.(?:bin|js)")
 _SEAL = re.compile(rb"(?:<!--|/\*) written by homecrawl ([0-9a-f]{8}) (?:-->|\*/)")
+_DELETERS = 8
 PAGE_FILES = ("index.html", "homecrawl.js", "homecrawl.css", "homecrawl.svg")
 
 
@@ -130,10 +132,16 @@ class Output:
                 _remove_data(path)
 
 
+def _delete(paths: list[str]) -> None:
+    for path in paths:
+        os.unlink(path)
+
+
 def _remove_data(folder: Path) -> None:
     with suppress(OSError):  # on Windows a file in use stays until the next build
         if not folder.is_symlink():
             stem = os.path.join(folder, "")
-            for name in filter(_DATA_FILE.fullmatch, os.listdir(folder)):
-                os.unlink(stem + name)
+            paths = [stem + name for name in filter(_DATA_FILE.fullmatch, os.listdir(folder))]
+            with ThreadPoolExecutor(_DELETERS) as threads:  # each deletion waits for the disk
+                list(threads.map(_delete, (paths[n::_DELETERS] for n in range(_DELETERS))))
             folder.rmdir()

@@ -11,13 +11,14 @@ import uuid
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import Any, BinaryIO, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from homecrawl import files
-from homecrawl.corpus.arrays import offsets
+from homecrawl.corpus.arrays import offsets, sort_order
+from homecrawl.index.shards import Size
 
 ROW = np.dtype(
     [
@@ -47,24 +48,64 @@ _PARTS: dict[str, Any] = {
     "pieces": "u1",
 }
 _HEADER = struct.Struct(f"<{len(_PARTS) + 1}Q")
+_MOST_PAGES = 2**16
 _SMALL, _MOST_SMALL_RUNS = 1_000_000, 12
 
 
-def write_run(
-    folder: Path,
-    signatures: NDArray[np.uint64],
-    lengths: NDArray[np.uint32],
-    pieces: list[list[bytes]],
-    terms: list[str],
-    words: NDArray[np.void],
-    sequences: NDArray[np.void],
-) -> None:
-    text = np.frombuffer("".join([f"{term}\n" for term in terms]).encode(), np.uint8)
+class Inverted(NamedTuple):
+    """A batch of pages."""
+
+    signatures: list[int]
+    lengths: NDArray[np.uint32]
+    pieces: list[list[bytes]]
+    words: NDArray[np.void]
+    sequences: NDArray[np.void]
+
+
+def shares(sizes: NDArray[np.integer], size: Size) -> Iterator[int]:
+    """How many of these pages go into each run. Large runs are the cheapest to merge, and smaller
+    ones towards the end let the workers finish together."""
+    edges, start = offsets(sizes), 0
+    while start < len(sizes):
+        end = int(edges[:-1].searchsorted(edges[start] + size.for_total(edges[-1] - edges[start])))
+        yield (count := min(end - start, _MOST_PAGES))
+        start += count
+
+
+def _joined(batches: list[Inverted], part: str) -> NDArray[np.void]:
+    """The batches' rows, with the pages numbered through."""
+    first_page = 0
+    for batch in batches:
+        getattr(batch, part)["page"] += first_page
+        first_page += len(batch.signatures)
+    return np.frombuffer(bytearray().join([getattr(batch, part) for batch in batches]), ROW)
+
+
+def _sort_terms(words: NDArray[np.void], keys: list[str]) -> list[str]:
+    """Make each row's key a place in the sorted list of the keys in use, and return that."""
+    is_used = np.zeros(len(keys), bool)
+    is_used[words["key"]] = True
+    used = sorted(np.flatnonzero(is_used).tolist(), key=keys.__getitem__)
+    place = np.zeros(len(keys), np.uint32)
+    place[used] = np.arange(len(used))
+    words["key"] = place[words["key"]]
+    return list(map(keys.__getitem__, used))
+
+
+def write_run(folder: Path, batches: list[Inverted], keys: list[str]) -> None:
+    """The rows of words have places in `keys`."""
+    words = _joined(batches, "words")
+    terms = _sort_terms(words, keys)
+    words = words.take(sort_order(words["key"]))
+    sequences = _joined(batches, "sequences")
+    sequences = sequences.take(sort_order(sequences["key"]))
+    pieces = [page for batch in batches for page in batch.pieces]
+    text = np.frombuffer("\n".join([*terms, ""]).encode(), np.uint8)
     term_offsets = np.r_[0, np.flatnonzero(text == 10) + 1]
     ranges = np.arange((1 << HASH_RANGE_BITS) + 1) << 32 - HASH_RANGE_BITS
     parts = {
-        "signatures": signatures,
-        "lengths": lengths,
+        "signatures": [signature for batch in batches for signature in batch.signatures],
+        "lengths": np.concatenate([batch.lengths for batch in batches]),
         "piece_counts": list(map(len, pieces)),
         "piece_sizes": [len(piece) for page in pieces for piece in page],
         "sequence_counts": np.bincount(sequences["page"], minlength=len(pieces)),

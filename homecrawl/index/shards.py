@@ -37,7 +37,9 @@ class Layout(NamedTuple):
     head: int = 500
     tail_chunk: int = 8000
     directory: int = 2048  # shards listed in the manifest itself
+    run: Size = Size(300_000, 5_000_000, files=8)  # bytes of text
     partition: int = 350_000  # postings that a worker merges at a time
+    heap: int = 20_000  # pages whose link texts are ranked at a time
 
 
 class Shard(NamedTuple):

@@ -4,11 +4,12 @@ Pages are compared within their host and within each of its upper folders, since
 sub-site often has a template of its own. A fixed sample of each group keeps this cheap.
 """
 
-import heapq
 import zlib
+from array import array
 from collections import Counter, defaultdict
 from collections.abc import Iterable
-from itertools import compress, groupby, islice
+from functools import lru_cache
+from itertools import chain, compress, groupby
 from typing import NamedTuple
 
 import numpy as np
@@ -43,40 +44,60 @@ class _Sampled(NamedTuple):
     title: str
 
 
+class _Repeated(NamedTuple):
+    lines: "array[int]"
+    affixes: list[str]
+
+
 def _plainness(page: _Sampled) -> tuple[int, str]:
     return len(page.url), page.url
 
 
-def _sample(pages: Iterable[_Sampled]) -> list[_Sampled]:
+def _sample(pages: list[_Sampled]) -> list[_Sampled]:
     """Some at random, and the page with the plainest URL."""
-    sample: list[_Sampled] = []
-    remaining = iter(pages)
-    while more := list(islice(remaining, 1000)):
-        sample += more
-        sample = list({min(sample, key=_plainness), *heapq.nsmallest(_SAMPLE, sample)})
-    return sample
+    if len(pages) <= _SAMPLE:
+        return pages
+    sample, plainest = sorted(pages)[:_SAMPLE], min(pages, key=_plainness)
+    return sample if plainest in sample else [*sample, plainest]
 
 
 def _groups(url: str) -> list[str]:
-    parts = urls.bare(url).partition("?")[0].split("/")[:-1][: 1 + _FOLDER_LEVELS]
+    return _groups_of_folder(url.partition("?")[0].rpartition("/")[0])
+
+
+@lru_cache(maxsize=16)
+def _groups_of_folder(folder: str) -> list[str]:
+    parts = urls.bare(folder).split("/")[: 1 + _FOLDER_LEVELS]
     return ["/".join(parts[: n + 1]) for n in range(len(parts))]
 
 
 class Templates:
     def __init__(self, pages: Iterable[Summary]) -> None:
         """`pages` are in the catalog's order, so each group's are together."""
-        self._found: dict[str, Template] = {}
+        self._found: dict[str, _Repeated] = {}
         self._last: tuple[list[str], Template] = [], Template()
-        self._kept: dict[str, set[int]] = defaultdict(set)
-        samples: dict[str, list[_Sampled]] = {}
+        self._kept: dict[str, dict[int, array[int]]] = defaultdict(dict)  # by URL and level
+        self._open: list[tuple[str, list[_Sampled]]] = []  # the widest group first
         for groups, members in groupby(pages, lambda page: _groups(page.url)):
-            for group in samples.keys() - groups:
-                self._learn(group, samples.pop(group))
-            rows = _sample(_Sampled(p.key, p.url, p.edges, p.title) for p in members)
-            for group in groups:
-                samples[group] = _sample(samples.get(group, []) + rows)
-        for group, sample in samples.items():
-            self._learn(group, sample)
+            while self._open and self._open[-1][0] not in groups:
+                self._close_group()
+            self._open += [(group, []) for group in groups[len(self._open) :]]
+            for page in members:
+                self._add([_Sampled(page.key, page.url, page.edges, page.title)])
+        while self._open:
+            self._close_group()
+
+    def _add(self, pages: list[_Sampled]) -> None:
+        sample = self._open[-1][1]
+        sample += pages
+        if len(sample) > 10 * _SAMPLE:
+            sample[:] = _sample(sample)
+
+    def _close_group(self) -> None:
+        group, pages = self._open.pop()
+        self._learn(group, sample := _sample(pages))
+        if self._open:
+            self._add(sample)
 
     def _learn(self, group: str, sample: list[_Sampled]) -> None:
         is_host = "/" not in group
@@ -84,42 +105,41 @@ class Templates:
             return
         enough = max(_FEWEST_FOR_A_HOST if is_host else _FEWEST_FOR_A_FOLDER, _SHARE * len(sample))
         sample = sorted(sample, key=_plainness)
-        hashes = np.frombuffer(b"".join(page.edges for page in sample), np.uint32)
+        hashes = np.frombuffer(b"".join([page.edges for page in sample]), np.uint32)
         lines, first, counts = np.unique(hashes, return_index=True, return_counts=True)
-        repeated = lines[counts >= enough].tolist()
+        repeated = array("I", lines[counts >= enough].tolist())
         ends = np.cumsum([len(page.edges) // 4 for page in sample])
-        for line, owner in zip(
-            repeated, ends.searchsorted(first[counts >= enough], "right"), strict=True
-        ):
-            self._kept[f"{group.count('/')} {sample[owner].url}"].add(line)
-        titles = Counter(
-            a for title in {page.title for page in sample} for a in naming.affixes(title)
-        )
+        owners = ends.searchsorted(first[counts >= enough], "right").tolist()
+        for line, owner in zip(repeated, owners, strict=True):
+            self._kept[sample[owner].url].setdefault(group.count("/"), array("I")).append(line)
+        titles = Counter(chain.from_iterable(map(naming.affixes, {page.title for page in sample})))
         shared = [
             affix
             for affix, count in titles.items()
-            if _is_site_name(affix, count, len(sample), is_host)
+            if count > 1 and _is_site_name(affix, count, len(sample), is_host)
         ]
         if repeated or shared:
-            self._found[group] = Template(frozenset(repeated), tuple(shared))
+            self._found[group] = _Repeated(repeated, shared)
+
+    def _lines(self, groups: list[str]) -> frozenset[int]:
+        return frozenset[int]().union(*(self._found[g].lines for g in groups if g in self._found))
 
     def of(self, url: str) -> Template:
         if (groups := _groups(url)) != self._last[0]:
-            found = [self._found[group] for group in groups if group in self._found]
-            lines = frozenset[int]().union(*(template.lines for template in found))
-            shared = sorted({a for t in found for a in t.affixes}, key=lambda a: (-len(a), a))
+            lines = self._lines(groups)
+            affixes = {a for g in groups if g in self._found for a in self._found[g].affixes}
+            shared = sorted(affixes, key=lambda affix: (-len(affix), affix))
             mark = sum(lines) + zlib.crc32("\n".join(shared).encode())
             self._last = groups, Template(lines, tuple(shared), mark)
-        template, kept, above = self._last[1], set[int](), set[int]()
-        for level in range(len(groups)):  # only the widest group that has a line keeps it
-            if owned := self._kept.get(f"{level} {url}"):
-                above = above.union(*(self._found.get(g, Template()).lines for g in groups[:level]))
-                kept |= owned - above
-        return (
-            template._replace(kept=frozenset(kept), mark=template.mark - sum(kept))
-            if kept
-            else template
+        template = self._last[1]
+        if url not in self._kept:
+            return template
+        kept = frozenset[
+            int
+        ]().union(  # only the widest group that has a line keeps it
+            *(set(lines) - self._lines(groups[:level]) for level, lines in self._kept[url].items())
         )
+        return template._replace(kept=kept, mark=template.mark + (sum(kept) << 8))
 
 
 def _is_site_name(affix: str, count: int, pages: int, is_host: bool) -> bool:

@@ -1,12 +1,12 @@
 """What readers need to find their way among the words: shard bounds, spellings, word endings."""
 
-import heapq
 import json
 import os
 import zlib
 from bisect import bisect_left
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Sequence
+from itertools import islice
 
 import numpy as np
 from numpy.typing import NDArray
@@ -23,6 +23,9 @@ _INFLECTED = (
     "forms taxes formed forming making studies studied study running stopped getting setting "
     "quickly payment payments connection connections create created creates"
 )
+
+# Words as they are written, by their rank: how many doublings of pages have them, and how short.
+Spellings = dict[tuple[int, int], str]
 
 
 def head(key: bytes) -> bytes:
@@ -44,13 +47,12 @@ def shard_cuts(keys: Sequence[bytes], counts: NDArray[np.integer], size: int) ->
     return cuts
 
 
-def spellings(keys: Sequence[bytes], counts: NDArray[np.integer]) -> list[tuple[int, str]]:
-    """Words as they are written, each with how many doublings of pages have it."""
-    found = []
+def spellings(keys: Sequence[bytes], counts: NDArray[np.integer]) -> Spellings:
+    found = defaultdict(list)
     for key, count in zip(keys, counts.tolist(), strict=True):
-        if count and (word := head(key).decode()).isalpha() and 3 <= len(word) <= _LONGEST_SPELLING:
-            found.append((count.bit_length(), word))
-    return found
+        if count and (word := key.partition(b"\t")[0].decode()).isalpha():
+            found[count.bit_length(), -len(word)].append(word)
+    return {rank: " ".join(found[rank]) for rank in found if 3 <= -rank[1] <= _LONGEST_SPELLING}
 
 
 def endings(aliases: Iterable[bytes]) -> Counter[tuple[str, str]]:
@@ -71,7 +73,8 @@ class Vocabulary:
         self._firsts: list[str] = []
         self._common: list[int] = []
         self._last = ""
-        self._spellings: list[tuple[int, str]] = []
+        self._spellings: dict[tuple[int, int], list[str]] = defaultdict(list)
+        self._spelling_counts: Counter[tuple[int, int]] = Counter()
         self._endings: Counter[tuple[str, str]] = Counter()
 
     def add_shard(self, first: str, last: str, longest: int) -> int:
@@ -81,14 +84,14 @@ class Vocabulary:
         self._last = last
         return len(self._firsts) - 1
 
-    def add_words(self, spelt: list[tuple[int, str]], ends: Counter[tuple[str, str]]) -> None:
-        self._endings += ends
-        self._spellings += spelt
-        if len(self._spellings) > 2 * _MOST_SPELLINGS:
-            self._spellings = self._commonest()
-
-    def _commonest(self) -> list[tuple[int, str]]:
-        return heapq.nlargest(_MOST_SPELLINGS, self._spellings, key=lambda s: (s[0], -len(s[1])))
+    def add_words(self, spelt: Spellings, ends: Counter[tuple[str, str]]) -> None:
+        self._endings.update(ends)
+        counts = self._spelling_counts
+        for rank, words in spelt.items():
+            self._spellings[rank].append(words)
+            counts[rank] += words.count(" ") + 1
+        while counts and counts.total() - counts[lowest := min(counts)] >= _MOST_SPELLINGS:
+            del counts[lowest], self._spellings[lowest]
 
     def write(self, put: Callable[[str, bytes], None], most_listed: int) -> dict[str, object]:
         """Returns its part of the manifest, whose size has a bound."""
@@ -112,11 +115,23 @@ class Vocabulary:
         }
 
     def _write_spellings(self, put: Callable[[str, bytes], None]) -> int:
-        best = {word: count for count, word in sorted(self._commonest())}
+        ranked = (
+            (word, rank[0])
+            for rank in sorted(self._spellings, reverse=True)
+            for words in self._spellings[rank]
+            for word in words.split(" ")
+        )
+        best: dict[str, int] = {}
+        for word, doublings in islice(ranked, _MOST_SPELLINGS):
+            best.setdefault(word, doublings)
         lines: list[list[str]] = [[] for _ in range(len(best) // _SPELLINGS_PER_FILE + 1)]
+        files: dict[tuple[str, str], list[int]] = {}
         for word in sorted(best):
-            for n in site_format.spelling_files(word, len(lines)):
-                lines[n].append(f"{word} {best[word]}")
+            if (ends := (word[:2], word[-2:])) not in files:
+                files[ends] = site_format.spelling_files(word, len(lines))
+            line = f"{word} {best[word]}"
+            for n in files[ends]:
+                lines[n].append(line)
         for n, listed in enumerate(lines):
             put(f"{site_format.SPELLING}{n}", zlib.compress("\n".join(listed).encode()))
         return len(lines)

@@ -1,29 +1,25 @@
 """The steps of a build that has work to do: from parsed pages to data files."""
 
-import shutil
-import uuid
-from collections import Counter
 from collections.abc import Iterator, Sequence
+from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
-from homecrawl import files, site_format, words
+from homecrawl import __version__, site_format, words
 from homecrawl.corpus.catalog import Catalog, Progress
 from homecrawl.corpus.pool import Pool
-from homecrawl.corpus.selection import DUPLICATE, Selection
+from homecrawl.corpus.selection import Selection
 from homecrawl.corpus.store import signature
-from homecrawl.index import acronyms, inversion, merge, runs, scoring
+from homecrawl.index import acronyms, inversion, linking, merge, runs, scoring, verdicts
 from homecrawl.index.blocks import Blocks
 from homecrawl.index.output import Output
-from homecrawl.index.plan import Plan
+from homecrawl.index.plan import Plan, indexed_hosts
 from homecrawl.index.scoring import Weights
 from homecrawl.index.shards import Layout, Shard, empty_shard
 from homecrawl.index.vocabulary import Vocabulary
 from homecrawl.settings import IndexSettings
-
-_WARNINGS_SHOWN = 5
 
 
 class Tuning(NamedTuple):
@@ -39,78 +35,81 @@ class Writer:
         catalogs: Sequence[Catalog],
         settings: IndexSettings,
         state: Path,
+        scratch: Path,
         pool: Pool,
         progress: Progress,
         tuning: Tuning,
     ) -> None:
-        self._catalogs, self._settings, self._pool, self._progress = (
-            catalogs,
-            settings,
-            pool,
-            progress,
-        )
+        self._catalogs, self._settings = catalogs, settings
+        self._pool, self._progress = pool, progress
         self._weights, self._layout = tuning
-        self._runs, self._scratch = state / "runs", state / "scratch"
-        shutil.rmtree(self._scratch, ignore_errors=True)
-        for folder in (self._runs, self._scratch):
-            folder.mkdir(parents=True, exist_ok=True)
-        pool.start(inversion.__name__)
-        self.selection = Selection(catalogs)
-        salt = signature(site_format.VERSION, settings.language, self._weights)
-        self.plan = Plan(self.selection, self._scratch, self._weights, salt)
+        self._runs, self._scratch = state / "runs", scratch
+        self._runs.mkdir(parents=True, exist_ok=True)
+        pool.prepare(merge.merge)
+        selection = Selection(catalogs, scratch)
+        self.hosts, self.left_out = indexed_hosts(selection), verdicts.count_left_out(selection)
+        context = linking.Context(scratch, len(self.hosts) > 1, self._layout.heap)
+        links = pool.submit(linking.study_links, context, selection)
+        self.warnings = verdicts.record_verdicts(catalogs, selection)
+        self.plan = Plan(catalogs, selection, scratch)
+        salt = signature(__version__, site_format.VERSION, settings.language, self._weights)
+        self.plan.complete(links.result(), self._weights, int(salt, 16))
 
     def invert(self) -> None:
+        self._pool.prepare(inversion.invert)
         plan = self.plan
         wanted = ~np.isin(plan.signatures, runs.tidy(self._runs, plan.signatures))
         context = inversion.Context(
             [catalog.folder for catalog in self._catalogs],
             [catalog.settings.fields for catalog in self._catalogs],
             self._settings.language,
-            plan.anchor_texts,
+            self._scratch,
             self._runs,
             self._weights,
         )
+        remaining = plan.jobs(wanted)
+        jobs = (
+            list(islice(remaining, n)) for n in runs.shares(plan.sizes[wanted], self._layout.run)
+        )
         done, total = 0, int(wanted.sum())
-        for pages in self._pool.each(inversion.invert, context, plan.batches(wanted)):
+        for pages in self._pool.each(inversion.invert, context, jobs):
             done += pages
             self._progress("scoring", done, total)
-        plan.forget_anchors()
 
     def write(self, output: Output) -> dict[str, object]:
         """Write the data files, and return what the manifest says of them."""
-        self._pool.start(merge.__name__)
+        self._pool.prepare(merge.merge)
         plan, found = self.plan, list(runs.list_runs(self._runs))
         blocks = Blocks(plan, found, self._layout.text_block)
-        placement, path = blocks.placement(), self._scratch / f"{uuid.uuid4().hex}.npz"
+        placement, path = blocks.placement(), self._scratch / "placement.npz"
         np.savez(path, **placement._asdict())
         mean_length = int(placement.lengths[placement.ids >= 0].sum()) / plan.pages
-        paths, starts, documents = (
+        context = merge.Context(
             [run.path for run in found],
             blocks.run_starts,
+            path,
             len(plan.signatures),
-        )
-        context = merge.Context(
-            paths, starts, path, documents, mean_length, self._weights, self._layout
+            mean_length,
+            self._weights,
+            self._layout,
         )
         by_hash = merge.hash_ranges(found, placement.ids, self._layout)
-        by_word = list(merge.word_ranges(found, starts, placement.ids, self._layout))
+        by_word = list(merge.word_ranges(found, blocks.run_starts, placement.ids, self._layout))
         del placement
-        vocabulary, steps = Vocabulary(), len(by_hash) + len(by_word)
-        for n, merged in enumerate(self._pool.each(merge.merge_words, context, by_word)):
+        results = self._merge(context, [*by_word, *by_hash], blocks, output)
+        vocabulary = Vocabulary()
+        for merged in islice(results, len(by_word)):
             for shard, extent in zip(merged.shards, merged.ranges, strict=True):
                 _put(output, f"{site_format.WORDS}{vocabulary.add_shard(*extent)}", shard)
             vocabulary.add_words(merged.spellings, merged.endings)
-            self._progress("writing", n + 1, steps)
         if not by_word:  # no page has a word
             _put(output, f"{site_format.WORDS}{vocabulary.add_shard('', '', 0)}", empty_shard())
-        for n, shards in enumerate(self._pool.each(merge.merge_sequences, context, by_hash)):
-            for number, shard in zip(by_hash[n].shards, shards, strict=True):
+        of_words = vocabulary.write(output.put, self._layout.directory)
+        for part, merged in zip(by_hash, results, strict=True):
+            for number, shard in zip(part.shards, merged.shards, strict=True):
                 _put(output, f"{site_format.SEQUENCES}{number}", shard)
-            self._progress("writing", len(by_word) + n + 1, steps)
-        blocks.write(output.put)
         for n, data in enumerate(plan.fields.files(blocks.ids)):
             output.put(f"{site_format.FIELD}{n}", data)
-        shutil.rmtree(self._scratch, ignore_errors=True)
         return {
             "pages": plan.pages,
             "head": self._layout.head,
@@ -118,8 +117,23 @@ class Writer:
             "fields": plan.fields.describe(plan.pages),
             "ranking": self._ranking(),
             "synonyms": self._synonyms(),
-            **vocabulary.write(output.put, self._layout.directory),
+            **of_words,
         }
+
+    def _merge(
+        self,
+        context: merge.Context,
+        parts: list[merge.WordRange | merge.HashRange],
+        blocks: Blocks,
+        output: Output,
+    ) -> Iterator[merge.Result]:
+        """The text blocks are written in between, while the workers are busy."""
+        texts, share = blocks.files(), 2 * blocks.count // len(parts) + 1
+        for done, merged in enumerate(self._pool.each(merge.merge, context, parts), 1):
+            for name, data in islice(texts, share if done < len(parts) else None):
+                output.put(name, data)
+            self._progress("writing", done, len(parts))
+            yield merged
 
     def _ranking(self) -> dict[str, int]:
         found = {
@@ -134,40 +148,6 @@ class Writer:
         }
         phrases = ([" ".join(words.terms(phrase)) for phrase in group] for group in groups)
         return sorted({key for group in phrases for key in acronyms.equivalents(group)})
-
-    def record_verdicts(self) -> tuple[Counter[str], list[str]]:
-        """Save why each cached URL is in the index or not, for `why`. Returns how many were left
-        out for each reason, and some warnings about fields and selectors."""
-        selection, warnings = self.selection, list[str]()
-        originals = set(selection.final[selection.verdicts == selection.code(DUPLICATE)].tolist())
-        shown = {
-            n: summary.url
-            for n, _, summary in (selection.pages() if originals else ())
-            if n in originals
-        }
-
-        def lines(source: int) -> Iterator[str]:
-            for page, _, summary in selection.pages(source):
-                verdict = selection.reasons[selection.verdicts[page]]
-                if verdict == DUPLICATE:
-                    verdict += f": it is shown as {shown.get(int(selection.final[page]))}"
-                if summary.warnings and not verdict and len(warnings) <= _WARNINGS_SHOWN:
-                    warnings.append(f"{summary.url}: {summary.warnings[0]}")
-                yield f"{summary.url}\t{verdict}\n"
-
-        for source, catalog in enumerate(self._catalogs):
-            temporary = catalog.workspace.verdicts.with_suffix(".tmp")
-            with temporary.open("w", encoding="utf-8", newline="\n") as file:
-                file.writelines(lines(source))
-            files.replace(temporary, catalog.workspace.verdicts)
-        if len(warnings) > _WARNINGS_SHOWN:
-            warnings[-1] = "More pages have such problems: `inspect URL` shows a page's."
-        left_out: Counter[str] = Counter()
-        for reason, count in zip(
-            selection.reasons[1:], np.bincount(selection.verdicts)[1:].tolist(), strict=False
-        ):
-            left_out[reason.partition(":")[0]] += count
-        return +left_out, warnings
 
 
 def _put(output: Output, name: str, shard: Shard) -> None:

@@ -1,0 +1,40 @@
+"""All that the links say about each page. Runs in a worker, while the titles are being read."""
+
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from homecrawl.corpus.arrays import Numbers
+from homecrawl.corpus.graph import Graph, link_chunks
+from homecrawl.corpus.selection import Selection
+from homecrawl.index.anchors import Anchors, Targets
+
+
+class Context(NamedTuple):
+    scratch: Path
+    with_uncached: bool
+    pages_per_heap: int
+
+
+class Linking(NamedTuple):
+    """Of the indexed pages."""
+
+    page_rank: NDArray[np.float64]
+    inbound: Numbers
+    outbound: Numbers
+    targets: Targets
+
+
+def study_links(context: Context, selection: Selection) -> Linking:
+    kept = selection.kept
+    anchors = Anchors(context.scratch, kept, context.with_uncached, context.pages_per_heap)
+    with Graph(selection, context.scratch) as graph:
+        for links in link_chunks(selection):
+            graph.add(links)
+            anchors.add(links)
+        page_rank = graph.page_rank()[kept]
+    targets = anchors.finish()
+    targets = targets._replace(cached=targets.cached[kept])
+    return Linking(page_rank, graph.inbound[kept], graph.outbound[kept], targets)
