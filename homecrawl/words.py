@@ -28,7 +28,7 @@ _PLAIN = {"ß": "ss", "æ": "ae", "œ": "oe", "ø": "o", "đ": "d", "ł": "l", "
 _SPECIAL = re.compile(f"[{''.join(_PLAIN)}]")
 JOINERS = "-_.'’:,\u2010\u2011"
 _JOINERS = re.compile(f"[{JOINERS}]+")
-_NOT_IN_WHOLE = re.compile(r"[-_'’:,\u2010\u2011]|(?<![0-9])\.|\.(?![0-9])")
+_NOT_IN_WHOLE = re.compile(rf"[{JOINERS}](?!(?<=[0-9]\.)[0-9])")
 THOUSANDS = ",(?<=[0-9],)(?=[0-9]{3}(?![0-9]))"
 _QUALIFIERS = re.compile(r"\.|::")
 _NUMBERED = re.compile(r"([A-Za-z]{2,})([0-9]+)|([0-9]+)([A-Za-z]{2,})")
@@ -90,8 +90,11 @@ def words(token: str) -> list[str]:
         return [run[i : i + 2] for i in range(max(1, len(run) - 1))]
     if token.isalpha():
         return [token]
+    parts = _JOINERS.split(token)
+    if all(map(str.isalpha, parts)):
+        return parts
     found: list[str] = []
-    for word in _JOINERS.split(token):
+    for word in parts:
         numbered = not word.isalpha() and _NUMBERED.fullmatch(word)
         found += filter(None, numbered.groups()) if numbered else (word,)
     return found
@@ -117,8 +120,9 @@ def extras(token: str, its_words: list[str]) -> tuple[list[str], list[str]]:
     parts = [part for word in its_words for part in camel_parts(word)]
     if len(its_words) == 1:
         return [], parts
-    is_qualified = "." in token or ":" in token
-    names = map(whole, (token, *_QUALIFIERS.split(token)) if is_qualified else (token,))
+    names = [whole(token)]
+    if "." in token or ":" in token:
+        names += [whole(name) for name in _QUALIFIERS.split(token) if name not in its_words]
     return [name for name in dict.fromkeys(names) if name not in its_words], parts
 
 

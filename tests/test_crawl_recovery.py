@@ -107,7 +107,7 @@ def test_damage_is_healed_and_whole_pages_are_not_fetched_again(serve, tmp_path)
     assert (cached(tmp_path), sorted(site.paths)) == (before, [f"/p{n}" for n in range(6)])
 
 
-@pytest.mark.parametrize("damage", ["deleted", "garbage", "pickle"])
+@pytest.mark.parametrize("damage", ["deleted", "garbage", "stray", "pickle"])
 def test_the_state_is_rebuilt_from_the_cache(serve, tmp_path, damage):
     site = serve(tangle(20))
     api.crawl(site.url, dir=tmp_path, max_pages=10)
@@ -121,7 +121,8 @@ def test_the_state_is_rebuilt_from_the_cache(serve, tmp_path, damage):
         else:
             with Store(folder) as store:
                 store._cache.set("meta", Reply())
-                store._cache.set("s/x", Reply())
+                for row in ["s/x"] if damage == "stray" else list(store.names("s/")):
+                    store._cache.set(row, Reply())
     assert api.crawl(dir=tmp_path).counts.cached == 21
     assert max(Counter(site.paths).values()) == 1
     assert api.build(tmp_path).pages == 21

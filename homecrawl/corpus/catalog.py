@@ -184,7 +184,7 @@ def _forget(store: Store, rows: Iterable[str]) -> None:
 
 def _rows_of_page(store: Store, row: str) -> list[tuple[str, bytes]]:
     """One at most, unless a build was cut off."""
-    return store.first(row[: row.index(_TAB) + 33], 99)
+    return store.first(row[: row.find(_TAB) + 33], 99)
 
 
 def _row(summary: Summary) -> str:
@@ -194,7 +194,10 @@ def _row(summary: Summary) -> str:
 
 def _identity(row: str) -> int:
     """Of the page's key, its files and the settings."""
-    return int(row[-16:], 16)
+    try:
+        return int(row[-16:], 16)
+    except ValueError:
+        raise msgspec.DecodeError("a row with a strange name") from None
 
 
 def _size(job: _Job) -> int:
@@ -220,7 +223,10 @@ def _parse(context: _Context, job: _Job) -> _Parsed | None:
         try:
             page = to_page(context.reading, entry, body)
             summary.describe(page)
-            page.links, page.link_texts = [], list({link.text: None for link in page.links})
+            page.links, page.link_texts = (
+                [],
+                list(dict.fromkeys([link.text for link in page.links])),
+            )
         except Refused as refusal:
             summary.problem = summary.problem or str(refusal)
     encode = msgspec.msgpack.encode

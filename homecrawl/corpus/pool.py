@@ -36,6 +36,7 @@ _BLOATED, _BLOATED_BETWEEN_STEPS = 110 * MB, 90 * MB
 _PAGES_AT_ONCE = 7 * MB  # of HTML in all the workers, whose trees take twenty times that
 _ENVIRONMENT = {
     "OPENBLAS_NUM_THREADS": "1",
+    "NUMPY_MADVISE_HUGEPAGE": "0",
     # Otherwise glibc gives each page's memory back to the system, and faults it in for the next.
     "MALLOC_TRIM_THRESHOLD_": str(12 * MB),
     "MALLOC_MMAP_THRESHOLD_": str(4 * MB),

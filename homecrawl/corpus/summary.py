@@ -4,7 +4,7 @@ import hashlib
 import zlib
 from array import array
 from collections.abc import Iterable, Iterator
-from functools import lru_cache
+from itertools import count
 
 import msgspec
 
@@ -51,24 +51,26 @@ class Summary(msgspec.Struct, array_like=True):
         self.body_hash = _hash(longest if is_most else text) if len(text) > 1 else self.text_hash
         self.edges = array("I", sorted(_edge_hashes(page.sections))).tobytes()
         links = [] if page.nofollow else page.links
-        numbers: dict[str, int] = {}
-        rows: list[int] = []
-        for link in links:
-            flags = link.fragment | link.menu << 1 | (not link.vote) << 2 | (not link.text) << 3
-            rows += numbers.setdefault(link.url, len(numbers)), label_hash(link.text), flags
+        linked, texts = [link.url for link in links], [link.text for link in links]
+        numbers = dict(zip(dict.fromkeys(linked), count()))
+        flags = [
+            link.fragment + MENU * link.menu + NO_VOTE * (not link.vote) + NO_TEXT * (not link.text)
+            for link in links
+        ]
+        rows = [0] * (3 * len(links))
+        rows[::3], rows[1::3], rows[2::3] = (
+            map(numbers.__getitem__, linked),
+            line_hashes(texts),
+            flags,
+        )
         self.links = array("I", rows).tobytes()
-        self.labels = "".join([f"{link.text}\n" for link in links]).encode()
+        self.labels = "\n".join([*texts, ""]).encode()
         self.targets = b"".join(map(urls.fingerprint, numbers))
-        self.target_urls = "".join([f"{url}\n" for url in numbers]).encode()
+        self.target_urls = "\n".join([*numbers, ""]).encode()
 
 
 def _hash(data: bytes) -> int:
     return int.from_bytes(hashlib.sha1(data, usedforsecurity=False).digest()[:8])
-
-
-@lru_cache(maxsize=20_000)
-def label_hash(text: str) -> int:
-    return zlib.crc32(text.encode())
 
 
 def section_lines(section: Section) -> list[str]:

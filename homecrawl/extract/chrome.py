@@ -4,8 +4,7 @@ Text that merely repeats across a site is found later, by index/templates.py.
 """
 
 import re
-from collections.abc import Callable
-from functools import cache, lru_cache, partial
+from functools import cached_property, lru_cache
 
 from selectolax.lexbor import LexborNode
 
@@ -31,15 +30,31 @@ def _hint(names: str) -> int:
     return _IF_MOSTLY_LINKS if _LINK_LIST.search(names) else _NOTHING
 
 
-def _length(node: LexborNode) -> int:
-    return len(node.text_lexbor().encode().translate(None, b" \n\t\0"))
+def _length(text: str) -> int:
+    return len(text.encode().translate(None, b" \n\t\0"))
+
+
+class _PageText:
+    def __init__(self, root: LexborNode) -> None:
+        self._root = root
+
+    @cached_property
+    def _text(self) -> str:
+        return self._root.text_lexbor()
+
+    @cached_property
+    def _length(self) -> int:
+        return _length(self._text)
+
+    def exceeds(self, length: int) -> bool:
+        return _length(self._text[: 8 * length]) > length or self._length > length
 
 
 def find_chrome(tree: Tree) -> tuple[list[LexborNode], set[int]]:
     """The outermost such elements, and the ids of every node in them."""
     found: list[LexborNode] = []
     inside: set[int] = set()
-    page_length = cache(partial(_length, tree.root))
+    page = _PageText(tree.root)
     for node in tree.boxes:
         get, tag = node.attributes.get, node.tag
         if tag in _LANDMARKS or get("role") in _ROLES:
@@ -48,13 +63,13 @@ def find_chrome(tree: Tree) -> tuple[list[LexborNode], set[int]]:
             hint = _IF_MOSTLY_LINKS if tag == "aside" else _hint(get("class") or "")
             if not hint and (name := get("id")) and len(name) < 24 and tag != "section":
                 hint = _hint(name)
-        if hint and node.mem_id not in inside and _is_chrome(node, hint, page_length):
+        if hint and node.mem_id not in inside and _is_chrome(node, hint, page):
             found.append(node)
             inside.update([child.mem_id for child in node.traverse()])
     return found, inside
 
 
-def _is_chrome(node: LexborNode, hint: int, page_length: Callable[[], int]) -> bool:
+def _is_chrome(node: LexborNode, hint: int, page: _PageText) -> bool:
     is_unclosed = node.tag == "nav" and (node.next is None or node.next.next is None)
     is_the_contents = node.tag == "footer" and has_ancestor(node, _CONTENT)
     if node.tag == "header" or is_unclosed or is_the_contents:
@@ -62,9 +77,9 @@ def _is_chrome(node: LexborNode, hint: int, page_length: Callable[[], int]) -> b
     # An unclosed <nav> or a wrapper such as class="has-sidebar" holds the content too.
     if node.css_first("main,[role=main]" if node.tag == "nav" else "h1,main,[role=main]"):
         return False
-    length = _length(node)
+    length = _length(node.text_lexbor())
     if hint == _SURELY and length < _SHORT:
         return True
-    if length and sum(map(_length, node.css("a"))) * 2 >= length:
-        return hint == _SURELY or length < _LONG or length * 2 < page_length()
-    return hint == _SURELY and length * 2 < page_length()
+    if length and _length("".join([a.text_lexbor() for a in node.css("a")])) * 2 >= length:
+        return hint == _SURELY or length < _LONG or page.exceeds(2 * length)
+    return hint == _SURELY and page.exceeds(2 * length)

@@ -11,16 +11,17 @@ from homecrawl.extract.tree import Tree
 
 LONGEST_TEXT = 200
 _NO_VOTE = {"nofollow", "ugc", "sponsored"}
+_MOST_HREFS = 3000  # remembered for one folder
 _normalize = lru_cache(maxsize=12_000)(urls.normalize)
 
 
 class _Resolver(dict[str, str | None]):
-    """href to URL. Each is joined to the shortest base that gives the same result, so that
-    pages in different folders share the cached answers."""
+    """href to URL, for the pages of one folder. Each is joined to the shortest base that gives
+    the same result, so that other folders share the work too."""
 
-    def __init__(self, base: str) -> None:
-        self.base = base
-        parts = urls.folder(base).split("/")[:-1]
+    def __init__(self, folder: str) -> None:
+        self.base = folder
+        parts = folder.split("/")[:-1]
         self.folders = ["/".join(parts[:n]) + "/" for n in range(len(parts), 2, -1)]
 
     def __missing__(self, href: str) -> str | None:
@@ -33,10 +34,21 @@ class _Resolver(dict[str, str | None]):
             url = _normalize(href, self.folders[-1])
         elif href[:1].isalnum() and ":" not in href:
             url = _normalize(href, self.folders[0])
-        else:
-            url = urls.normalize(href, self.base)
+        else:  # it may depend on the page's own name
+            return urls.normalize(href, self.base)
         self[href] = url
         return url
+
+
+_of_folder = lru_cache(maxsize=8)(_Resolver)
+
+
+def _resolver(base: str) -> _Resolver:
+    resolver = _of_folder(urls.folder(base))
+    resolver.base = base
+    if len(resolver) > _MOST_HREFS:
+        resolver.clear()
+    return resolver
 
 
 def _embedded(tree: Tree) -> list[str | None]:
@@ -47,14 +59,14 @@ def _embedded(tree: Tree) -> list[str | None]:
 def link_targets(tree: Tree) -> list[str]:
     """The distinct URLs that the page leads to: all that a crawl needs."""
     hrefs = dict.fromkeys([node.attrs.get("href") for node in tree.links])
-    resolver = _Resolver(tree.base)
+    resolver = _resolver(tree.base)
     found = [resolver[href.partition("#")[0]] for href in hrefs if href and href[0] != "#"]
     return [url for url in dict.fromkeys(found + _embedded(tree)) if url and url != tree.page.url]
 
 
 def named_links(tree: Tree, in_menu: Container[int]) -> list[Link]:
     """The distinct links with their texts. Takes heading permalinks (¶) out of the tree."""
-    resolver, own = _Resolver(tree.base), tree.page.url
+    resolver, own = _resolver(tree.base), tree.page.url
     links: dict[tuple[str, str], Link] = {}
     permalinks = []
     for node in tree.links:
@@ -76,7 +88,7 @@ def named_links(tree: Tree, in_menu: Container[int]) -> list[Link]:
         rel = attributes.get("rel")
         links[url, text] = Link(
             url,
-            text if len(text) < 50 and text.isalnum() else _label(node, text),
+            text if len(text) < 50 and text.isalnum() else _label(text) or _spoken_label(node),
             bool(fragment),
             node.mem_id in in_menu,
             not rel or _NO_VOTE.isdisjoint(rel.lower().split()),
@@ -86,10 +98,12 @@ def named_links(tree: Tree, in_menu: Container[int]) -> list[Link]:
     return [*links.values(), *(Link(url) for url in _embedded(tree) if url and url != own)]
 
 
-def _label(node: LexborNode, text: str) -> str:
-    """The link's text in one line, or else what a screen reader would call it."""
-    if not (text := one_line(text[: 10 * LONGEST_TEXT])):
-        image, get = node.css_first("img[alt]"), node.attrs.sget
-        alt = image.attrs.sget("alt") if image else get("alt")
-        text = one_line(get("aria-label") or alt or get("title"))
-    return text[:LONGEST_TEXT]
+def _label(text: str) -> str:
+    return one_line(text[: 10 * LONGEST_TEXT])[:LONGEST_TEXT]
+
+
+def _spoken_label(node: LexborNode) -> str:
+    """What a screen reader would call a link without text."""
+    image, get = node.first_child and node.css_first("img[alt]"), node.attributes.get
+    alt = image.attrs.sget("alt") if image else get("alt")
+    return _label(get("aria-label") or alt or get("title") or "")

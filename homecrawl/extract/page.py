@@ -47,12 +47,11 @@ class Page(Struct):
     @property
     def heading(self) -> str:
         """The first of the highest headings."""
-        headed = (section for section in self.sections if 0 < section.level < TERM)
-        return min(headed, key=lambda s: s.level, default=Section(0, "", "", "")).heading
+        return next((s.heading for n in range(1, TERM) for s in self.sections if s.level == n), "")
 
     @property
     def text(self) -> str:
-        return "\n".join(part for s in self.sections for part in (s.heading, s.text) if part)
+        return "\n".join([part for s in self.sections for part in (s.heading, s.text) if part])
 
     def lines(self) -> Iterator[tuple[Section, bool, str]]:
         """Each heading and block in order, with its section and whether it is the heading."""

@@ -38,7 +38,7 @@ def read_sections(tree: Tree, rule: PageRule) -> list[Section]:
     opening, closing = (_KEEP + _START, _END + _STOP) if rule.content else (_START, _END)
     for level, node in headings:
         if level or not rule.content:
-            node.insert_before(f"{opening}{level}{_anchor(node, level)}{_TEXT}")
+            node.insert_before(f"{opening}{level}{node.id or _anchor(node, level)}{_TEXT}")
             node.insert_after(closing)
     if rule.content:
         for node in tree.document.css(rule.content):
@@ -68,13 +68,12 @@ def _chosen_headings(
 
 
 def _anchor(node: LexborNode, level: int) -> str:
-    """An id that scrolls to this heading: on it, in it, just before it or around it."""
-    if own := node.id:
-        return own
-    for child in node.iter():
-        if child.is_element_node and (name := _name(child)):
-            return name
-        break
+    """An id that scrolls to a heading without one: in it, just before it or around it."""
+    child = node.first_child
+    while child is not None and child.is_text_node:
+        child = child.next
+    if child is not None and (name := _name(child)):
+        return name
     if level == TERM:
         return ""
     for _ in range(_ANCESTORS_FOR_ANCHOR):
@@ -95,7 +94,7 @@ def _anchor(node: LexborNode, level: int) -> str:
 
 
 def _name(node: LexborNode) -> str | None:
-    return node.id or (node.attrs.get("name") if node.tag == "a" else None)
+    return node.id or (node.attributes.get("name") if node.tag == "a" else None)
 
 
 def _only_kept(text: str) -> str:

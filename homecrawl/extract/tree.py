@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from functools import cache
 from html import escape
 
-from selectolax.lexbor import LexborHTMLParser, LexborNode
+from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser, LexborNode
 from w3lib.encoding import html_to_unicode
 
 from homecrawl import urls
@@ -55,15 +55,15 @@ class Tree:
 
     def __init__(self, url: str, source: str, robots_header: str, links_only: bool = False) -> None:
         self.source = source
-        self.document = LexborHTMLParser(source)
+        self.document = LexborHTMLParser(source, options=LexborDocumentOptions.WO_EVENTS)
         root = self.document.root
         assert root is not None  # the parser makes one if need be
         self.root = root
         groups: list[list[LexborNode]] = [[] for _ in _ROLES]
-        role_of = _role_of_tag(links_only).get
+        roles = _role_of_tag(links_only)
         for node in root.traverse():
-            if (role := role_of(node.tag_id)) is not None:
-                groups[role].append(node)
+            if (tag := node.tag_id) in roles:
+                groups[roles[tag]].append(node)
         self.blocks, self.boxes, self.headings, self.defined = groups[:_TEXT_ROLES]
         self.links, self.frames, about, self.unseen = groups[_TEXT_ROLES:]
         self.page = Page(url, language=one_line(root.attrs.sget("lang")))
@@ -72,27 +72,28 @@ class Tree:
         self.refreshes: list[str] = []
         self._read_about(about)
         robots = self.meta.get("robots", []) + self.meta.get(AGENT, [])
-        obey_robots(self.page, [robots_header, *robots])
+        if robots_header or robots:
+            obey_robots(self.page, [robots_header, *robots])
 
     def _read_about(self, nodes: list[LexborNode]) -> None:
         page = self.page
         bases = [n.attrs.sget("href") for n in nodes if n.tag == "base" and "href" in n.attrs]
         self.base = (bases and urls.join(bases[0], page.url)) or page.url
         for node in nodes:
-            tag, get = node.tag, node.attrs.sget
+            tag, get = node.tag, node.attributes.get
             if tag == "title":
                 if not page.title and not has_ancestor(node, ("svg",)):
                     page.title = one_line(node.text())
             elif tag == "link":
-                if not page.canonical and "canonical" in get("rel").lower().split():
-                    page.canonical = urls.normalize(get("href"), self.base) or ""
+                if not page.canonical and "canonical" in (get("rel") or "").lower().split():
+                    page.canonical = urls.normalize(get("href") or "", self.base) or ""
             elif tag == "meta":
                 name = get("name") or get("property") or get("http-equiv") or get("itemprop")
-                name = name.strip().lower()
-                self.meta.setdefault(name, []).append(get("content"))
+                name = (name or "").strip().lower()
+                self.meta.setdefault(name, []).append(get("content") or "")
                 if name == "refresh":
                     self._read_refresh(node)
-            elif tag != "base" and (meaning := one_line(get("title"))):
+            elif tag != "base" and (meaning := one_line(get("title") or "")):
                 page.abbreviations[one_line(node.text())] = meaning
         page.title = page.title or self._first("og:title")
         page.description = self._first("description") or self._first("og:description")

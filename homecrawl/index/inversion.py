@@ -102,7 +102,7 @@ class _Batch:
         # Each of these has a value for each line.
         self._page = np.repeat(np.arange(len(documents), dtype=np.uint32), counts)[segment]
         self._kind, self._votes = labels & 15, (labels >> 4 & 255) / np.float32(VOTE_STEPS)
-        length = np.bincount(found.line[found.is_word], minlength=len(segment))
+        length = np.bincount(found.line, found.is_word, len(segment))
         self._where = self._page << _PAGE | labels >> 12 << _PIECE
         is_text = self._kind < scoring.LISTED
         is_listed = np.frombuffer(b"".join(document.is_listed for document in documents), bool)
@@ -145,21 +145,21 @@ class _Batch:
             keys = _lexicon.keys_of(first, found.form)
         stem, alias, number = keys[:, 0], keys[:, 1], _lexicon.keys_met.__getitem__
         is_same = stem == alias
+        inflected = np.flatnonzero(~is_same)
         extra = [
             number(k) << _KEY | n << _PAGE for n, d in enumerate(documents) for k in d.equivalents
         ]
         return self._rows(
             _packed(stem, self._rest | (is_same & found.is_word).astype(np.uint32) << _WRITTEN),
-            _packed(alias[~is_same], self._rest[~is_same] >> _PAGE << _PAGE),
+            _packed(alias[inflected], self._rest[inflected] >> _PAGE << _PAGE),
             np.array(extra, np.uint64),
         )
 
     def sequence_rows(self) -> NDArray[np.void]:
         """Adjacent words, whole names, and the words of text fields, by their hashes."""
         found = self._found
-        form, line, rest = (
-            column[found.is_word] for column in (found.form, found.line, self._rest)
-        )
+        in_text = np.flatnonzero(found.is_word)
+        form, line, rest = (column.take(in_text) for column in (found.form, found.line, self._rest))
         hashes, multiplier = np.array(_lexicon.forms.hashes)[form], np.uint32(words.MULTIPLIER)
         first = np.flatnonzero(line[1:] == line[:-1])
         seed = np.uint32(words.PAIR * words.MULTIPLIER & 0xFFFFFFFF)

@@ -18,7 +18,8 @@ from homecrawl.site_format import ALIAS
 SEGMENT_BREAK = " \1 "
 _LINE, _SEGMENT = 0, 1
 _MOST_CHUNKS = 100_000
-_IN_TOKENS = b"\0\1\n-_.':+#"
+_JOINERS = b"-_.':"
+_IN_TOKENS = b"\0\1\n+#" + _JOINERS
 _SPACE_OUT = bytes(b if b > 127 or chr(b).isalnum() or b in _IN_TOKENS else 32 for b in range(256))
 _THOUSANDS = re.compile(words.THOUSANDS.encode())  # the one comma that is within a token
 _WORD, _WHOLE, _PART = range(3)
@@ -37,6 +38,10 @@ class Occurrences(NamedTuple):
     is_inner: NDArray[np.bool_]  # a word of a compound
 
 
+def _term(lower: str) -> str:
+    return lower if lower.isascii() and len(lower) <= words.LONGEST else words.term(lower)
+
+
 class Forms(dict[str, int]):
     """Numbers words in lower case as they are met, leaving two bits for the role."""
 
@@ -47,7 +52,7 @@ class Forms(dict[str, int]):
         self.is_number = array("b")
 
     def __missing__(self, form: str) -> int:
-        term = form if form.isascii() and len(form) <= words.LONGEST else words.term(form)
+        term = _term(form)
         number = self[form] = len(self.terms) << 2 if term else -1
         if term:
             self.written.append(form)
@@ -72,18 +77,21 @@ class Lexicon(dict[bytes, int]):
         return len(self) > _MOST_CHUNKS
 
     def __missing__(self, chunk: bytes) -> int:
-        text, codes, number_of = chunk.decode(), self._codes, self.forms.__getitem__
+        if (bare := chunk.strip(_JOINERS)) != chunk and bare:  # the end of a sentence, mostly
+            number = self[chunk] = self[bare]
+            return number
+        text, codes, forms = chunk.decode(), self._codes, self.forms
         if chunk.isdigit() or (chunk.isalpha() and chunk[1:].islower()):
-            codes.append(number_of(text.lower()))
+            codes.append(forms[text.lower()])
         else:
             for token in words.tokens(text):
                 its_words = words.words(token)
                 for role, found in enumerate((its_words, *words.extras(token, its_words))):
                     for word in found:
-                        if (number := number_of(word.lower())) >= 0:
+                        if (number := forms[word.lower()]) >= 0:
                             codes.append(number | role)
+        number = self[chunk] = len(self._starts) - 1
         self._starts.append(len(codes))
-        number = self[chunk] = len(self)
         return number
 
     def read(self, text: str) -> Occurrences:
@@ -127,7 +135,7 @@ class Lexicon(dict[bytes, int]):
         ):
             term = terms[n]
             is_same = stem == written[n] or (stem.isascii() and not written[n].isalpha())
-            stem = term if is_same else words.term(stem) or term
+            stem = term if is_same else _term(stem) or term
             keys += stem, term if stem == term else f"{term}{ALIAS}{stem}"
         known[new] = np.fromiter(map(number, keys), np.int32, len(keys)).reshape(-1, 2)
         return known.take(forms, axis=0)

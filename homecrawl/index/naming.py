@@ -80,26 +80,37 @@ def is_generic(name: str) -> bool:
     return all(token in _GENERIC_WORDS or _NUMBERING.fullmatch(token) for token in tokens)
 
 
+@lru_cache(maxsize=500)
+def _terms(name: str) -> list[str]:
+    return words.terms(name)
+
+
 def _meaning(name: str) -> set[str]:
     """The words that count, cut so that `Tables` and `table` are one."""
-    return {term.removesuffix("s")[:6] for term in words.terms(name) if term not in STOP_WORDS}
+    return {term.removesuffix("s")[:6] for term in _terms(name) if term not in STOP_WORDS}
 
 
 def _best_link_text(links: Sequence[LinkText], title: str) -> tuple[str, bool]:
     """The good text that most pages use, else the poor one; and whether it is good."""
+    links = [link for link in links if link.pages]
     uses: Counter[str] = Counter()
     for link in links:
         uses[link.text.lower()] += link.pages
-    known = _meaning(title)
-    ranked = sorted(
-        (link for link in links if link.pages),
-        key=lambda link: (-uses[link.text.lower()], not _meaning(link.text) <= known, -link.pages),
-    )
-    for link in ranked:
-        # A text shared with other pages still names this one, if the title says the same.
-        if not is_generic(link.text) and (not link.is_shared or _meaning(link.text) <= known):
-            return link.text, True
-    return ranked[0].text if ranked else "", False
+
+    def adds_words(link: LinkText) -> bool:
+        return link.text != title and not _meaning(link.text) <= _meaning(title)
+
+    poor = ""
+    for most in sorted(set(uses.values()), reverse=True):
+        tied = [link for link in links if uses[link.text.lower()] == most]
+        if len(tied) > 1:
+            tied.sort(key=lambda link: (adds_words(link), -link.pages))
+        for link in tied:
+            # A text shared with other pages still names this one, if the title says the same.
+            if not is_generic(link.text) and not (link.is_shared and adds_words(link)):
+                return link.text, True
+        poor = poor or tied[0].text
+    return poor, False
 
 
 def choose_name(
@@ -122,6 +133,8 @@ def choose_name(
 
 
 def _combine(link: str, title: str) -> str:
+    if link in title:
+        return title
     of_link, of_title = _meaning(link), _meaning(title)
     news = {w for w in of_link - of_title - _GENERIC_MEANINGS if not _NUMBERING.fullmatch(w)}
     is_prose = link.partition(" ")[0] in STOP_WORDS  # "the notes for the last release"
@@ -134,7 +147,7 @@ def _combine(link: str, title: str) -> str:
 
 
 def _squeezed(name: str) -> str:
-    return "".join(words.terms(name))
+    return "".join(_terms(name))
 
 
 _GENERIC_MEANINGS = _meaning(" ".join(_GENERIC_WORDS))
