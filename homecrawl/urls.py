@@ -85,7 +85,7 @@ def fingerprint(url: str) -> bytes:
 
 
 def number(url: str) -> int:
-    return int.from_bytes(fingerprint(url), "little")
+    return int.from_bytes(fingerprint.__wrapped__(url), "little")  # asked once for each URL
 
 
 def host(url: str) -> str:

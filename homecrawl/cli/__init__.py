@@ -12,6 +12,7 @@ INTERRUPTED = 130
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # unused, but they spin when numpy loads
     terminal.set_up()
     options = flags.parse(sys.argv[1:] if arguments is None else arguments)
     try:

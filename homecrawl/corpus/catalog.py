@@ -160,7 +160,7 @@ class Catalog:
     def packed_summaries(self) -> Iterator[bytes]:
         """Every cached URL, in order, the pages of a host and of a folder together."""
         with Store(self.folder) as store:
-            yield from (data for _, data in store.scan("s/"))
+            yield from store.values("s/")
 
 
 def stored_page(store: Store, key: str) -> Page:

@@ -32,8 +32,8 @@ _NOT_THE_PAGES_FAULT = HomecrawlError, OSError, sqlite3.Error, msgspec.DecodeErr
 _TICK = 0.02
 _MEMORY_PER_BYTE = 40  # what a tree and its text may take beside the page's own size
 _BOOT = "import sys; sys.path[:] = sys.argv[1:]; import homecrawl.corpus.worker as w; w.serve()"
-_BLOATED, _BLOATED_BETWEEN_STEPS = 110 * MB, 90 * MB
-_PAGES_AT_ONCE = 7 * MB  # of HTML in all the workers, whose trees take twenty times that
+_BLOATED, _BLOATED_BETWEEN_STEPS = 110 * MB, 60 * MB
+_PAGES_AT_ONCE = 6 * MB  # of HTML in all the workers, whose trees take twenty times that
 _ENVIRONMENT = {
     "OPENBLAS_NUM_THREADS": "1",
     "NUMPY_MADVISE_HUGEPAGE": "0",
@@ -150,7 +150,7 @@ class Pool:
             self._lock.wait_for(lambda: self._parsing <= max(0, _PAGES_AT_ONCE - size))
             self._parsing += size
             with suppress(queue.Empty):
-                while size > _PAGES_AT_ONCE and self._idle.qsize() > 1:
+                while size > _PAGES_AT_ONCE:
                     self._retire(self._idle.get_nowait())
         try:
             yield

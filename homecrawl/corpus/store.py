@@ -11,7 +11,7 @@ import diskcache
 import msgspec
 
 T = TypeVar("T")
-_BATCH, _KEYS_AT_ONCE = 256, 8192
+_BATCH = 256
 _IN_RANGE = "FROM Cache WHERE key > ? AND key < ? AND raw = 1 ORDER BY key LIMIT ?"
 _DELETE = "DELETE FROM Cache WHERE key = ? AND raw = 1"
 _UPSERT = (
@@ -76,26 +76,31 @@ class Store:
             self._cache._con.executemany(_UPSERT, [row for row in rows if row[1] is not None])
         self._pending.clear()
 
-    def first(self, prefix: str, count: int, after: str = "") -> list[tuple[str, bytes]]:
+    def _select(self, columns: str, prefix: str, after: str = "", count: int = -1) -> Any:
         """Committed rows under a prefix, in key order. diskcache has no call for a key range."""
         limits = after or prefix, prefix + "\U0010ffff", count
-        rows = self._cache._sql(f"SELECT key, mode, value {_IN_RANGE}", limits).fetchall()
-        return [
-            (key, self._cache.disk.fetch(mode, None, value, False)) for key, mode, value in rows
-        ]
+        return self._cache._sql(f"SELECT {columns} {_IN_RANGE}", limits)
+
+    def first(self, prefix: str, count: int, after: str = "") -> list[tuple[str, bytes]]:
+        rows, fetch = self._select("key, mode, value", prefix, after, count), self._cache.disk.fetch
+        return [(key, fetch(mode, None, value, False)) for key, mode, value in rows.fetchall()]
 
     def scan(self, prefix: str) -> Iterator[tuple[str, bytes]]:
+        """Commits may come in between."""
         after = ""
         while rows := self.first(prefix, _BATCH, after):
             yield from rows
             after = rows[-1][0]
 
     def names(self, prefix: str) -> Iterator[str]:
-        """The keys of `scan`, without a read of the disk for each."""
-        limits = prefix, prefix + "\U0010ffff", _KEYS_AT_ONCE
-        while rows := self._cache._sql(f"SELECT key {_IN_RANGE}", limits).fetchall():
-            yield from (key for (key,) in rows)
-            limits = rows[-1][0], *limits[1:]
+        """The keys alone, which need no read of the disk for each."""
+        return (key for (key,) in self._select("key", prefix))
+
+    def values(self, prefix: str) -> Iterator[bytes]:
+        fetch = self._cache.disk.fetch
+        return (
+            fetch(mode, None, data, False) for mode, data in self._select("mode, value", prefix)
+        )
 
     def close(self) -> None:
         self._cache.close()

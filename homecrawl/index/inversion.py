@@ -48,32 +48,29 @@ def invert(context: Context, jobs: list[Job]) -> int:
     """Write the pages as one run, or as several if their words fill the lexicon. Returns how
     many they are."""
     global _lexicon
-    pending: list[runs.Inverted] = []
+    run = runs.Inverted()
     for batch in batched(jobs, _MOST_PAGES, _BATCH_BYTES, lambda job: job.size):
-        pending.append(_invert_batch(context, batch))
+        _invert_batch(context, batch, run)
         if _lexicon.is_full or batch[-1] is jobs[-1]:
             keys = list(_lexicon.keys_met)
             if _lexicon.is_full:
                 _lexicon = Lexicon()
-            runs.write_run(context.runs, pending, keys)
-            pending = []
+            runs.write_run(context.runs, run, keys)
+            run, keys = runs.Inverted(), []
     return len(jobs)
 
 
-def _invert_batch(context: Context, jobs: list[Job]) -> runs.Inverted:
+def _invert_batch(context: Context, jobs: list[Job], run: runs.Inverted) -> None:
     with open_anchors(context.scratch) as anchors:
         documents = [
             Document(job, _page(context, job), context.fields[job.source], anchors) for job in jobs
         ]
     segments = [segment for document in documents for segment in document.segments]
     batch = _Batch(context, documents, _lexicon.read(SEGMENT_BREAK.join(segments)))
-    return runs.Inverted(
-        [job.signature for job in jobs],
-        batch.lengths,
-        [document.pieces for document in documents],
-        batch.word_rows(),
-        batch.sequence_rows(),
-    )
+    run.add_rows(batch.word_rows(), batch.sequence_rows())
+    run.signatures += [job.signature for job in jobs]
+    run.lengths += batch.lengths.tolist()
+    run.pieces += [document.pieces for document in documents]
 
 
 def _page(context: Context, job: Job) -> Page:

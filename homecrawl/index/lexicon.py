@@ -17,7 +17,7 @@ from homecrawl.site_format import ALIAS
 
 SEGMENT_BREAK = " \1 "
 _LINE, _SEGMENT = 0, 1
-_MOST_CHUNKS = 100_000
+_MOST_CHUNKS = 70_000
 _JOINERS = b"-_.':"
 _IN_TOKENS = b"\0\1\n+#" + _JOINERS
 _SPACE_OUT = bytes(b if b > 127 or chr(b).isalnum() or b in _IN_TOKENS else 32 for b in range(256))

@@ -11,7 +11,7 @@ import uuid
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
-from typing import Any, BinaryIO, NamedTuple
+from typing import Any, BinaryIO
 
 import numpy as np
 from numpy.typing import NDArray
@@ -52,14 +52,20 @@ _MOST_PAGES = 2**16
 _SMALL, _MOST_SMALL_RUNS = 1_000_000, 12
 
 
-class Inverted(NamedTuple):
-    """A batch of pages."""
+class Inverted:
+    """A run in the making."""
 
-    signatures: list[int]
-    lengths: NDArray[np.uint32]
-    pieces: list[list[bytes]]
-    words: NDArray[np.void]
-    sequences: NDArray[np.void]
+    def __init__(self) -> None:
+        self.signatures: list[int] = []
+        self.lengths: list[int] = []
+        self.pieces: list[list[bytes]] = []
+        self.words, self.sequences = bytearray(), bytearray()
+
+    def add_rows(self, words: NDArray[np.void], sequences: NDArray[np.void]) -> None:
+        """Of the pages that are about to be added, which these rows number from 0."""
+        for rows, kept in ((words, self.words), (sequences, self.sequences)):
+            rows["page"] += len(self.signatures)
+            kept += rows.view(np.uint8).data
 
 
 def shares(sizes: NDArray[np.integer], size: Size) -> Iterator[int]:
@@ -70,15 +76,6 @@ def shares(sizes: NDArray[np.integer], size: Size) -> Iterator[int]:
         end = int(edges[:-1].searchsorted(edges[start] + size.for_total(edges[-1] - edges[start])))
         yield (count := min(end - start, _MOST_PAGES))
         start += count
-
-
-def _joined(batches: list[Inverted], part: str) -> NDArray[np.void]:
-    """The batches' rows, with the pages numbered through."""
-    first_page = 0
-    for batch in batches:
-        getattr(batch, part)["page"] += first_page
-        first_page += len(batch.signatures)
-    return np.frombuffer(bytearray().join([getattr(batch, part) for batch in batches]), ROW)
 
 
 def _sort_terms(words: NDArray[np.void], keys: list[str]) -> list[str]:
@@ -92,20 +89,22 @@ def _sort_terms(words: NDArray[np.void], keys: list[str]) -> list[str]:
     return list(map(keys.__getitem__, used))
 
 
-def write_run(folder: Path, batches: list[Inverted], keys: list[str]) -> None:
+def write_run(folder: Path, run: Inverted, keys: list[str]) -> None:
     """The rows of words have places in `keys`."""
-    words = _joined(batches, "words")
+    words, sequences, pieces = (
+        np.frombuffer(run.words, ROW),
+        np.frombuffer(run.sequences, ROW),
+        run.pieces,
+    )
     terms = _sort_terms(words, keys)
-    words = words.take(sort_order(words["key"]))
-    sequences = _joined(batches, "sequences")
-    sequences = sequences.take(sort_order(sequences["key"]))
-    pieces = [page for batch in batches for page in batch.pieces]
+    for rows in (words, sequences):
+        rows.take(sort_order(rows["key"]), out=rows)
     text = np.frombuffer("\n".join([*terms, ""]).encode(), np.uint8)
     term_offsets = np.r_[0, np.flatnonzero(text == 10) + 1]
     ranges = np.arange((1 << HASH_RANGE_BITS) + 1) << 32 - HASH_RANGE_BITS
     parts = {
-        "signatures": [signature for batch in batches for signature in batch.signatures],
-        "lengths": np.concatenate([batch.lengths for batch in batches]),
+        "signatures": run.signatures,
+        "lengths": run.lengths,
         "piece_counts": list(map(len, pieces)),
         "piece_sizes": [len(piece) for page in pieces for piece in page],
         "sequence_counts": np.bincount(sequences["page"], minlength=len(pieces)),
