@@ -1,17 +1,20 @@
 """Print the tables of docs/performance.md. Needs Linux, and `pip install ".[benchmarks]"`."""
 
 import argparse
+import os
 import tempfile
 from pathlib import Path
 
-from benchmarks import browsing, building, crawling, features, relevance, scale
+from benchmarks import browsing, building, crawling, documents, features, relevance, scale
 from benchmarks.measure import ROOT
 
-PARTS = ("ranking", "crawl", "build", "page", "scale", "features")
+PARTS = ("ranking", "crawl", "build", "page", "features", "documents", "scale")
 
 parser = argparse.ArgumentParser("python -m benchmarks", description=__doc__)
 parser.add_argument("parts", nargs="*", default=PARTS, help=f"any of {', '.join(PARTS)}")
-parser.add_argument("--pages", type=int, nargs="+", default=[40_000, 400_000], help="for scale")
+parser.add_argument(
+    "--pages", type=int, nargs="+", default=[40_000, 400_000, 1_000_000], help="for scale"
+)
 parser.add_argument(
     "--data", type=Path, default=ROOT.parent / "shared/data", help="cranfield/, scifact/"
 )
@@ -19,6 +22,7 @@ options = parser.parse_args()
 if unknown := set(options.parts) - set(PARTS):
     parser.error(f"there is no part {unknown.pop()}")
 
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # users do not compile at every start
 with tempfile.TemporaryDirectory(prefix="homecrawl-benchmarks-") as folder:
     work = Path(folder)
     runners = {
@@ -28,6 +32,7 @@ with tempfile.TemporaryDirectory(prefix="homecrawl-benchmarks-") as folder:
         "page": lambda: browsing.run(work),
         "scale": lambda: scale.run(work, options.pages),
         "features": lambda: features.run(work),
+        "documents": lambda: documents.run(work),
     }
     for part in options.parts:
         runners[part]()

@@ -3,10 +3,12 @@
 import random
 import re
 import sys
+import tempfile
+from functools import partial
 from pathlib import Path
 
 from benchmarks import sites
-from benchmarks.measure import Cost, homecrawl, measure, server, table
+from benchmarks.measure import Runner, homecrawl, in_turns, read_through, server, table, timed
 from homecrawl import api
 from homecrawl.corpus.cache import Cache
 
@@ -20,15 +22,37 @@ def crawled(name: str, work: Path) -> Path:
     return workspace
 
 
-def pagefind(name: str, work: Path) -> tuple[Path, Cost]:
-    out = work / f"pagefind-{name}"
-    command = [sys.executable, "-m", "pagefind", "--site", sites.get(name), "--output-path", out]
-    return out, measure(command)
+def _set_aside(work: Path, *folders: Path) -> None:
+    """Deleting them now would slow the file system for the next command."""
+    for folder in filter(Path.exists, folders):
+        folder.rename(Path(tempfile.mkdtemp(dir=work), "old"))
 
 
-def change_pages(workspace: Path, share: float) -> None:
+def pagefind(name: str, work: Path, run: Runner = timed) -> float:
+    _set_aside(work, out := work / f"pagefind-{name}")
+    read_through(site := sites.get(name))
+    return run([sys.executable, "-m", "pagefind", "--site", site, "--output-path", out])
+
+
+def index(workspace: Path, run: Runner) -> float:
+    read_through(workspace / "cache")
+    return run(homecrawl("index", "--dir", workspace))
+
+
+def first_build(workspace: Path, run: Runner) -> float:
+    state = workspace / "cache/.state"
+    _set_aside(workspace.parent, workspace / "site", state / "parsed", state / "index")
+    return index(workspace, run)
+
+
+def rebuild(workspace: Path, chance: random.Random, run: Runner) -> float:
+    change_pages(workspace, 0.01, chance)
+    return index(workspace, run)
+
+
+def change_pages(workspace: Path, share: float, chance: random.Random) -> None:
     """Give some pages a new paragraph and a new link, as a refresh would find them."""
-    cache, chance = Cache(workspace / "cache"), random.Random(0)
+    cache = Cache(workspace / "cache")
     keys = sorted(cache.keys())
     for key in chance.sample(keys, round(share * len(keys))):
         entry, other = cache.sound_entry(key), cache.sound_entry(chance.choice(keys))
@@ -48,21 +72,16 @@ def run(work: Path) -> None:
     rows = []
     for name in ("postgres", "java", "rust"):
         workspace = crawled(name, work)
-        first = measure(homecrawl("index", "--dir", workspace))
-        theirs, peer = pagefind(name, work)
-        change_pages(workspace, 0.01)
-        again = measure(homecrawl("index", "--dir", workspace))
-        unchanged = measure(homecrawl("index", "--dir", workspace))
-        rows.append(
-            [
-                name,
-                "homecrawl",
-                first,
-                again,
-                f"{unchanged.seconds:.2f} s",
-                *_size(workspace / "site"),
-            ]
+        costs = in_turns(
+            {
+                "first": partial(first_build, workspace),
+                "again": partial(rebuild, workspace, random.Random(0)),
+                "unchanged": partial(index, workspace),
+                "peer": partial(pagefind, name, work),
+            }
         )
-        rows.append([name, "Pagefind", peer, "the same", "the same", *_size(theirs)])
+        ours = [costs["first"], costs["again"], f"{costs['unchanged'].seconds:.2f} s"]
+        rows.append([name, "homecrawl", *ours, *_size(workspace / "site")])
+        rows.append([name, "Pagefind", costs["peer"], "", "", *_size(work / f"pagefind-{name}")])
     header = ["site", "", "first build", "after 1% changed", "nothing changed", "files", "site MB"]
     table("Build", header, rows)

@@ -6,7 +6,7 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 
-from benchmarks.measure import homecrawl, measure, server, table
+from benchmarks.measure import homecrawl, server, table, timed
 from homecrawl import api
 
 _PAGES = 20_000
@@ -30,7 +30,7 @@ def many_filters(count: int) -> str:
 
 def _timings(workspace: Path, starts: list[str]) -> Iterator[tuple[str, float]]:
     def took(*arguments: str | Path) -> float:
-        return measure(homecrawl(*arguments, "--dir", workspace)).seconds
+        return timed(homecrawl(*arguments, "--dir", workspace))
 
     workspace.mkdir()
     (workspace / "sites.txt").write_text("\n".join(starts), encoding="utf-8")
@@ -52,7 +52,7 @@ def _timings(workspace: Path, starts: list[str]) -> Iterator[tuple[str, float]]:
         yield f"`{name}`", took(name, page.url)
     for what in ("pages", "records", "links", "warc"):
         yield f"`export {what}`", took("export", what)
-    yield "`api.pages()`", measure([sys.executable, "-c", _ITERATE, workspace]).seconds
+    yield "`api.pages()`", timed([sys.executable, "-c", _ITERATE, workspace])
     (workspace / "homecrawl.toml").write_text(_CSS_FIELD, encoding="utf-8")
     yield "`index` with a CSS field", took("index")
     yield "`search` with its facet", took("search", word)

@@ -6,9 +6,11 @@ import subprocess
 import sys
 import threading
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from statistics import median
 from typing import NamedTuple
 
 import psutil
@@ -29,15 +31,13 @@ def homecrawl(*arguments: str | Path | int | float) -> Command:
     return [sys.executable, "-m", "homecrawl", *arguments]
 
 
-def measure(command: Command, cwd: Path = ROOT, ok: Sequence[int] = (0,)) -> Cost:
-    """Wall time, and the peak PSS of the whole process tree, sampled ten times a second."""
-    if hasattr(os, "sync"):
-        os.sync()  # so that one command does not pay for another's writes
+def _run(command: Command, cwd: Path, ok: Sequence[int], pause: float | None) -> Cost:
+    os.sync()  # so that one command does not pay for another's writes
     peak, finished = 0, threading.Event()
 
     def sample(root: psutil.Process) -> None:
         nonlocal peak
-        while not finished.wait(0.1):
+        while not finished.wait(pause):
             with suppress(psutil.Error):
                 tree = [root, *root.children(recursive=True)]
                 peak = max(peak, sum(process.memory_full_info().pss for process in tree))
@@ -53,6 +53,40 @@ def measure(command: Command, cwd: Path = ROOT, ok: Sequence[int] = (0,)) -> Cos
     if process.returncode not in ok:
         raise RuntimeError(f"{command} failed:\n{errors.decode(errors='replace')[-2000:]}")
     return Cost(seconds, peak / 1e6)
+
+
+def timed(command: Command, cwd: Path = ROOT, ok: Sequence[int] = (0,)) -> float:
+    """Wall time, undisturbed."""
+    return _run(command, cwd, ok, None).seconds
+
+
+def sampled(
+    command: Command, cwd: Path = ROOT, ok: Sequence[int] = (0,), pause: float = 0.1
+) -> Cost:
+    """Also the peak PSS of the whole process tree. Looking it up slows the command."""
+    return _run(command, cwd, ok, pause)
+
+
+Runner = Callable[..., float]
+
+
+def in_turns(
+    contenders: Mapping[str, Callable[[Runner], float]], rounds: int = 3
+) -> dict[str, Cost]:
+    """Each contender gets a function like `timed` to run its command with. They take turns, since
+    a machine's speed drifts. Gives the median time, and the memory of one more run."""
+    memory = {name: run(lambda *how: sampled(*how).megabytes) for name, run in contenders.items()}
+    times = [{name: run(timed) for name, run in contenders.items()} for _ in range(rounds)]
+    return {name: Cost(median(found[name] for found in times), memory[name]) for name in memory}
+
+
+def read_through(folder: Path) -> None:
+    """Bring a command's input into the system's file cache, so that the disk decides nothing."""
+    with ThreadPoolExecutor(8) as threads:
+        for _ in threads.map(
+            lambda file: file.is_file() and len(file.read_bytes()), folder.rglob("*")
+        ):
+            pass
 
 
 def free_port() -> int:

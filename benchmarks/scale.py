@@ -9,7 +9,9 @@ import time
 from pathlib import Path
 
 from benchmarks import browsing, generated
-from benchmarks.measure import ROOT, homecrawl, measure, server, table
+from benchmarks.measure import ROOT, homecrawl, sampled, server, table, timed
+
+_PAUSE = 0.25  # between looks at the memory of these long runs
 
 
 def queries(pages: int, count: int = 21) -> list[str]:
@@ -33,13 +35,13 @@ def first_request(workspace: Path) -> float:
 def search_process(workspace: Path, sample: list[str]) -> float:
     """Median milliseconds for `python search.py QUERY`, as a whole process."""
     script = [sys.executable, ROOT / "search.py", "--dir", workspace]
-    return 1000 * statistics.median(measure([*script, query]).seconds for query in sample)
+    return 1000 * statistics.median(timed([*script, query]) for query in sample)
 
 
 def crawl_generated(workspace: Path, starts: list[str], pages: int) -> list[str]:
     workspace.mkdir()
     (workspace / "sites.txt").write_text("\n".join(starts), encoding="utf-8")
-    cost = measure(homecrawl("crawl", "--dir", workspace, "--max-pages", pages))
+    cost = sampled(homecrawl("crawl", "--dir", workspace, "--max-pages", pages), pause=_PAUSE)
     resume = statistics.median(first_request(workspace) for _ in range(3))
     return [f"{1000 * cost.seconds / pages:.2f} ms, {cost.megabytes:.0f} MB", f"{resume:.2f} s"]
 
@@ -51,10 +53,12 @@ def run(work: Path, sizes: list[int]) -> None:
         workspace, sample = work / f"generated-{pages}", queries(pages)
         with server("generated", pages + 100) as starts:  # a little more, to resume on
             row = [f"{pages:,}", *crawl_generated(workspace, starts, pages)]
-        build, again = (measure(homecrawl("index", "--dir", workspace)) for _ in range(2))
+        command = homecrawl("index", "--dir", workspace)
+        build = sampled(command, pause=_PAUSE)
+        again = statistics.median(timed(command) for _ in range(3))
         row += [
             f"{1000 * build.seconds / pages:.2f} ms, {build.megabytes:.0f} MB",
-            f"{again.seconds:.2f} s",
+            f"{again:.2f} s",
         ]
         row.append(f"{search_process(workspace, sample):.0f} ms")
         with browsing.chromium() as browser, browsing.hosting(workspace / "site") as host:

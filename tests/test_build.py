@@ -8,6 +8,7 @@ import time
 import pytest
 
 from homecrawl import api, urls
+from homecrawl.corpus.store import Store
 from homecrawl.index import build
 from tests.corpus import WORDS, as_pages, random_texts
 from tests.helpers import BASE, cli, fill_cache, found, index_of, start, tree_bytes, write
@@ -84,6 +85,24 @@ def test_a_damaged_pair_is_reported_and_the_rest_is_indexed(tmp_path):
     (tmp_path / "cache" / f"{urls.key(BASE + 'c')}.url").write_bytes(b"\xff\xfe")
     result = api.build(tmp_path)
     assert (result.pages, result.left_out) == (1, {"damaged": 2})
+
+
+def test_the_state_keeps_nothing_of_pages_that_changed_or_went(tmp_path):
+    index_of(tmp_path, {"a": page("kettle"), "b": page("teapot"), "c": page("saucer")})
+    for file in (tmp_path / "cache").glob(f"{urls.key(BASE + 'a')}.*"):
+        file.unlink()
+    assert found(index_of(tmp_path, {"b": page("urn")}), "kettle teapot urn saucer") == ["b", "c"]
+    with Store(tmp_path / "cache/.state/parsed") as store:
+        rows = list(store.values(""))
+    assert len(rows) == 4 and not any(b"kettle" in row or b"teapot" in row for row in rows)
+
+
+def test_very_large_pages_take_turns_among_small_ones(tmp_path):
+    sizes = [7, 0, 4, 0, 4, 7, 0]
+    fill_cache(
+        tmp_path, {str(n): f"<!--{'x' * mb * 10**6}--><p>kettle {n}" for n, mb in enumerate(sizes)}
+    )
+    assert api.build(tmp_path, jobs=3).pages == len(sizes)
 
 
 def test_a_page_without_words_still_makes_an_index(tmp_path):

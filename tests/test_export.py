@@ -8,6 +8,8 @@ import pytest
 from warcio.archiveiterator import ArchiveIterator
 
 from homecrawl import api
+from homecrawl.api.why import inspect
+from homecrawl.corpus.store import Store
 from tests.helpers import BASE, cached, cli, fill_cache, write
 from tests.server import page, redirect
 
@@ -127,3 +129,25 @@ def test_the_api_takes_a_fetcher_a_policy_a_callback_and_a_cancel(tmp_path):
         1,
     )
     assert api.crawl(max_pages=2, **options).counts.skipped == 0
+
+
+def test_stored_pages_are_as_whole_as_fresh_ones(tmp_path):
+    links = (
+        '<nav><a href="/">Home</a></nav><a href="/b#x" rel=nofollow>Café  b</a><a href="/b"></a>'
+    )
+    shy = '<meta name="robots" content="nofollow">'
+    fill_cache(tmp_path, {"a": GUIDE + links, "c": f"{shy}<p>Shy{links}", "d": "<p>No links"})
+    pages = list(api.pages(tmp_path))
+    assert pages == [inspect(BASE + name, tmp_path) for name in "acd"]
+    assert [len(found.links) for found in pages] == [3, 3, 0]
+
+
+def test_an_export_that_meets_damaged_state_says_so_and_works_next_time(tmp_path):
+    fill_cache(tmp_path, {"guide": GUIDE})
+    whole = cli(tmp_path, "export", "pages").stdout
+    with Store(tmp_path / "cache/.state/parsed") as store:
+        store.put(next(store.names("t/")), b"garbage")
+        store.commit()
+    done = cli(tmp_path, "export", "pages")
+    assert done.returncode == 1 and "run it again" in done.stderr
+    assert cli(tmp_path, "export", "pages").stdout == whole != ""

@@ -31,8 +31,8 @@ def prune(
     from homecrawl.export.pages import selected
 
     workspace = Workspace(dir)
-    with selected(workspace, progress) as (gate, selection, _, _):
-        doomed = []
+    with selected(workspace, progress) as (catalog, selection, _):
+        gate, doomed = catalog.admission, []
         for page, _, summary in selection.pages():
             verdict, url = selection.reasons[selection.verdicts[page]], summary.url
             if not verdict or summary.kind in ("none", "xml"):

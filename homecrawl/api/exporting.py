@@ -22,9 +22,9 @@ def _quiet(step: str, done: int, total: int) -> None:
 
 def pages(dir: PathLike = ".") -> Iterator[Page]:
     """Every page that an index would hold, in order of URL."""
-    from homecrawl.export.pages import each_page, load
+    from homecrawl.export.pages import whole_pages
 
-    return each_page(Workspace(dir), load, "", "", _quiet)
+    return whole_pages(Workspace(dir), _quiet)
 
 
 def export(
@@ -36,7 +36,7 @@ def export(
     progress: Progress = _quiet,
 ) -> int:
     """Write "pages", "records", "links" or "warc" to `out` or stdout. Returns how many."""
-    from homecrawl.export.pages import each_page, encode
+    from homecrawl.export.pages import encoded_pages
 
     workspace, form = Workspace(dir), format or _format_of(out)
     if what not in (*rows.ROWS, "warc") or form not in FORMATS:
@@ -45,7 +45,7 @@ def export(
         if what == "warc":
             return _export_warc(workspace, stream, str(out).endswith(".gz"), progress)
         sink = Sink(stream, form)
-        for encoded in each_page(workspace, encode, what, form, progress):
+        for encoded in encoded_pages(workspace, what, form, progress):
             sink.write(encoded)
         sink.finish()
         return sink.rows
@@ -56,8 +56,8 @@ def _export_warc(workspace: Workspace, stream: BinaryIO, compress: bool, progres
     from homecrawl.export.pages import selected
     from homecrawl.export.warc import write_warc
 
-    with selected(workspace, progress) as (admission, selection, _, _):
-        cache = admission.cache
+    with selected(workspace, progress) as (catalog, selection, _):
+        cache = catalog.admission.cache
         leading = [0, selection.code(DUPLICATE), selection.code(REDIRECT)]
         keys = (
             summary.key

@@ -21,6 +21,7 @@ from homecrawl.errors import HomecrawlError
 from homecrawl.extract.kinds import HTML, KINDS
 
 FORMAT = 1
+_MARKS = 2**61 - 1
 _NAME = re.compile(r"[0-9a-f]{32}\.url")
 
 
@@ -32,6 +33,7 @@ class Stamp(NamedTuple):
     mark: int  # changes whenever the pair is touched; 0 if there is no pair
     size: int  # of the body
     written: int
+    kind: str = HTML
 
 
 class Entry(msgspec.Struct, omit_defaults=True, rename=lambda n: n.title().replace("_", "-")):
@@ -131,19 +133,19 @@ class Cache:
             sidecar = os.stat(f"{self._stem}{key}.url")
         except FileNotFoundError:
             return Stamp(0, 0, 0)
-        stamp, size = sidecar.st_mtime_ns * 31 + sidecar.st_size, 0
+        stamp, written = sidecar.st_mtime_ns * 31 + sidecar.st_size, max(sidecar.st_mtime_ns, 0)
         for kind in KINDS:
             try:
                 body = os.stat(f"{self._stem}{key}.{kind}")
             except FileNotFoundError:
                 continue
-            stamp, size = (stamp * 1_000_003 + body.st_mtime_ns) * 31 + body.st_size, body.st_size
-            break
-        return Stamp(stamp % (2**61 - 1) + 1, size, max(sidecar.st_mtime_ns, 0))
+            stamp = (stamp * 1_000_003 + body.st_mtime_ns) * 31 + body.st_size
+            return Stamp(stamp % _MARKS + 1, body.st_size, written, kind)
+        return Stamp(stamp % _MARKS + 1, 0, written)
 
-    def read_ahead(self, key: str) -> None:
+    def read_ahead(self, key: str, kind: str) -> None:
         """Have the disk start on a page that is about to be read, where the system can."""
-        for ending in ("url", HTML) if hasattr(os, "posix_fadvise") else ():
+        for ending in ("url", kind) if hasattr(os, "posix_fadvise") else ():
             with suppress(OSError):
                 file = os.open(f"{self._stem}{key}.{ending}", os.O_RDONLY)
                 try:

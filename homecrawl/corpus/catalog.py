@@ -19,7 +19,7 @@ from homecrawl import __version__, urls
 from homecrawl.corpus.admission import Admission
 from homecrawl.corpus.cache import Cache, Damaged, Entry
 from homecrawl.corpus.pool import Pool, batched
-from homecrawl.corpus.reading import Reading, to_page
+from homecrawl.corpus.reading import Reading, parse_size, to_page
 from homecrawl.corpus.store import Store, signature
 from homecrawl.corpus.summary import Summary
 from homecrawl.errors import Refused
@@ -30,7 +30,7 @@ from homecrawl.workspace import Workspace
 
 Progress = Callable[[str, int, int], None]  # a step's name, how much is done, of how much
 
-_ROW = struct.Struct("<16sQQQ")  # key, stamp, size, when it was written
+_ROW = struct.Struct("<16sQIIQ")  # key, stamp, size, kind, when it was written
 _BATCH_PAGES, _BATCH_BYTES = 100, 2_000_000
 _COMMIT_SECONDS = 0.2
 _TAB = "\t"  # sorts before all that a URL can hold
@@ -42,6 +42,7 @@ class _Job(NamedTuple):
     key: str
     stamp: int
     size: int
+    kind: str
 
 
 class _Context(NamedTuple):
@@ -93,8 +94,9 @@ class Catalog:
         pages, salt, total = self.admission.cache, int(self._settings[:15], 16), 0
         self._listing.clear()
         for key in pages.keys():  # noqa: SIM118 (not a dict)
-            stamp, size, written = pages.stamp(key)
-            self._listing += (row := _ROW.pack(bytes.fromhex(key), stamp ^ salt, size, written))
+            stamp, size, written, kind = pages.stamp(key)
+            facts = stamp ^ salt, min(size, 2**32 - 1), kinds.KINDS.index(kind), written
+            self._listing += (row := _ROW.pack(bytes.fromhex(key), *facts))
             total += zlib.crc32(row) * (stamp | 1)
         self.listed = len(self._listing) // _ROW.size
         rules = signature(self.admission.sites, self.admission.filters.text, self.settings)
@@ -115,7 +117,7 @@ class Catalog:
                 Reading.under(self.admission), self.folder, self._settings, not len(known)
             )
             outdated, committed = len(known) + len(changed) - len(present), 0.0
-            results = pool.map(_parse, context, self._batches(changed.data), _size)
+            results = pool.map(_parse, context, self._batches(changed.data), _size, _tree_size)
             for done, (job, parsed) in enumerate(results, 1):
                 outdated -= self._keep(store, job, parsed)
                 committed = committed or time.monotonic()  # even a short burst gets somewhere
@@ -131,12 +133,12 @@ class Catalog:
     def _batches(self, places: Iterable[int]) -> Iterator[list[_Job]]:
         for batch in batched(map(self._job, places), _BATCH_PAGES, _BATCH_BYTES, _size):
             for job in batch:
-                self.admission.cache.read_ahead(job.key)
+                self.admission.cache.read_ahead(job.key, job.kind)
             yield batch
 
     def _job(self, place: int) -> _Job:
-        key, stamp, size, _ = _ROW.unpack_from(self._listing, place * _ROW.size)
-        return _Job(key.hex(), stamp, size)
+        key, stamp, size, kind, _ = _ROW.unpack_from(self._listing, place * _ROW.size)
+        return _Job(key.hex(), stamp, size, kinds.KINDS[kind])
 
     def _keep(self, store: Store, job: _Job, parsed: _Parsed | Refused | None) -> int:
         """Returns how many rows this one replaces."""
@@ -164,7 +166,7 @@ class Catalog:
 
 
 def stored_page(store: Store, key: str) -> Page:
-    """The page without its links, which are in its summary."""
+    """The page without the links that are in its summary: all, unless it says nofollow."""
     return _decode_page(store.get(f"t/{key}") or b"")
 
 
@@ -201,7 +203,11 @@ def _identity(row: str) -> int:
 
 
 def _size(job: _Job) -> int:
-    return job.size
+    return parse_size(job.kind, job.size)
+
+
+def _tree_size(job: _Job) -> int:
+    return job.size if job.kind == kinds.HTML else 0
 
 
 def _parse(context: _Context, job: _Job) -> _Parsed | None:
@@ -223,10 +229,8 @@ def _parse(context: _Context, job: _Job) -> _Parsed | None:
         try:
             page = to_page(context.reading, entry, body)
             summary.describe(page)
-            page.links, page.link_texts = (
-                [],
-                list(dict.fromkeys([link.text for link in page.links])),
-            )
+            page.link_texts = list(dict.fromkeys([link.text for link in page.links]))
+            page.links = page.links if page.nofollow else []
         except Refused as refusal:
             summary.problem = summary.problem or str(refusal)
     encode = msgspec.msgpack.encode

@@ -1,15 +1,9 @@
-"""Worker processes, watched so that no page can take the machine's memory or time.
-
-A parser cannot be interrupted, so the watchdog kills its process. Workers are plain
-subprocesses: they need no fork, and never import the user's `__main__`.
-"""
+"""Worker processes, watched so that no page can take the machine's memory or time."""
 
 import os
 import pickle
 import queue
 import sqlite3
-import subprocess
-import sys
 import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -20,6 +14,7 @@ from typing import Any, Self, TypeVar, cast
 import msgspec
 import psutil
 
+from homecrawl.corpus.process import Process
 from homecrawl.errors import HomecrawlError, Refused
 from homecrawl.settings import MB, Limits
 
@@ -30,86 +25,15 @@ Result = TypeVar("Result")
 PARSER_LIMIT = "parser limit"
 _NOT_THE_PAGES_FAULT = HomecrawlError, OSError, sqlite3.Error, msgspec.DecodeError
 _TICK = 0.02
-_MEMORY_PER_BYTE = 40  # what a tree and its text may take beside the page's own size
-_BOOT = "import sys; sys.path[:] = sys.argv[1:]; import homecrawl.corpus.worker as w; w.serve()"
 _BLOATED, _BLOATED_BETWEEN_STEPS = 110 * MB, 60 * MB
 _PAGES_AT_ONCE = 6 * MB  # of HTML in all the workers, whose trees take twenty times that
-_ENVIRONMENT = {
-    "OPENBLAS_NUM_THREADS": "1",
-    "NUMPY_MADVISE_HUGEPAGE": "0",
-    # Otherwise glibc gives each page's memory back to the system, and faults it in for the next.
-    "MALLOC_TRIM_THRESHOLD_": str(12 * MB),
-    "MALLOC_MMAP_THRESHOLD_": str(4 * MB),
-}
-
-
-class _Worker:
-    def __init__(self) -> None:
-        self.process = subprocess.Popen(
-            [sys.executable, "-c", _BOOT, *sys.path],
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            env=os.environ | _ENVIRONMENT,
-        )
-        self.page: list[int] | None = None  # the size of the page at hand; a new list for each
-        self.verdict = ""
-        self._watched: list[int] | None = None
-        self._baseline = 0.0, 0
-
-    def send(self, function: object, shared: object = None, items: Sequence[object] = ()) -> bool:
-        """Tell whether the worker took the job. Without items it only imports the function."""
-        assert self.process.stdin
-        try:
-            pickle.dump((function, shared, items), self.process.stdin, pickle.HIGHEST_PROTOCOL)
-            self.process.stdin.flush()
-        except (OSError, ValueError):
-            return False
-        return True
-
-    def check(self, limits: Limits) -> None:
-        """Kill the process if the page at hand has used too much since it was first seen."""
-        page, first_sight = self.page, self.page is not self._watched
-        self._watched = page
-        if page is None or first_sight:
-            self._baseline = 0.0, 0
-            return
-        seconds = sum(sum(process.cpu_times()[:2]) for process in self._family())
-        memory = self.memory()
-        if not self._baseline[1]:
-            self._baseline = seconds, memory
-        elif seconds - self._baseline[0] > limits.parse_seconds * (1 + page[0] / MB):
-            self.kill("it takes too long to parse (limits.parse_seconds)")
-        elif memory - self._baseline[1] > limits.parse_mb * MB + _MEMORY_PER_BYTE * page[0]:
-            self.kill("it takes too much memory to parse (limits.parse_mb)")
-
-    def memory(self) -> int:
-        with suppress(psutil.Error):
-            return sum(process.memory_info().rss for process in self._family())
-        return 0
-
-    def _family(self) -> list[psutil.Process]:
-        """On Windows, a virtual environment's python.exe only launches the real one."""
-        process = psutil.Process(self.process.pid)
-        return [process, *process.children()] if os.name == "nt" else [process]
-
-    def kill(self, verdict: str = "") -> None:
-        self.verdict = verdict
-        self.process.kill()
-
-    def close(self) -> None:
-        self.process.kill()
-        self.process.wait()
-        for pipe in (self.process.stdin, self.process.stdout):
-            with suppress(OSError):
-                assert pipe
-                pipe.close()
 
 
 class Pool:
     def __init__(self, size: int, limits: Limits) -> None:
         self.size, self.limits = size, limits
-        self._idle: queue.SimpleQueue[_Worker] = queue.SimpleQueue()
-        self._workers: set[_Worker] = set()
+        self._idle: queue.SimpleQueue[Process] = queue.SimpleQueue()
+        self._workers: set[Process] = set()
         self._closed = threading.Event()
         self._lock = threading.Condition()
         self._parsing = 0  # bytes, of each busy worker's largest page
@@ -117,7 +41,7 @@ class Pool:
         threading.Thread(target=self._watch, daemon=True).start()
 
     def prepare(self, function: Callable[..., object]) -> None:
-        """Between steps: have every worker ready for this function, ahead of its jobs. Those
+        """While none is busy: have every worker ready for this function, ahead of its jobs. Those
         that have grown end, which is the only sure way to give their memory back."""
         for worker in [self._idle.get() for _ in range(self._idle.qsize())]:
             self._release(worker, _BLOATED_BETWEEN_STEPS)
@@ -126,18 +50,18 @@ class Pool:
         for worker in self._workers:
             worker.send(function)
 
-    def _spawn(self) -> _Worker:
+    def _spawn(self) -> Process:
         with self._lock:
             if self._closed.is_set():
                 raise HomecrawlError("the work was stopped")
-            self._workers.add(worker := _Worker())
+            self._workers.add(worker := Process())
         return worker
 
-    def _retire(self, worker: _Worker) -> None:
+    def _retire(self, worker: Process) -> None:
         self._workers.discard(worker)
         worker.close()
 
-    def _release(self, worker: _Worker, most_memory: int) -> None:
+    def _release(self, worker: Process, most_memory: int) -> None:
         if worker.memory() < most_memory:
             self._idle.put(worker)
         else:
@@ -174,16 +98,6 @@ class Pool:
     ) -> list[Result | Refused]:
         """`function(shared, item)` for each item, in one worker. With `size_of`, the items are
         pages under the parser limits, and one that breaks them gives a Refused."""
-        with self._room_for(max(map(size_of, items)) if size_of else 0):
-            return self._run(function, shared, items, size_of)
-
-    def _run(
-        self,
-        function: Callable[[Shared, Item], Result],
-        shared: Shared,
-        items: Sequence[Item],
-        size_of: Callable[[Item], int] | None,
-    ) -> list[Result | Refused]:
         results: list[Result | Refused] = []
         last_death = -1
         while len(results) < len(items):
@@ -210,7 +124,7 @@ class Pool:
 
     def _feed(
         self,
-        worker: _Worker,
+        worker: Process,
         job: tuple[object, object, Sequence[Item]],
         size_of: Callable[[Item], int] | None,
         results: list[Any],
@@ -239,11 +153,17 @@ class Pool:
         shared: Shared,
         batches: Iterable[Sequence[Item]],
         size_of: Callable[[Item], int] | None = None,
+        html_size_of: Callable[[Item], int] = lambda _: 0,
     ) -> Iterator[tuple[Item, Result | Refused]]:
         """`run` on every worker, in order, with only a few batches in memory."""
+
+        def run(batch: Sequence[Item]) -> list[Result | Refused]:
+            with self._room_for(max(map(html_size_of, batch))):
+                return self.run(function, shared, batch, size_of)
+
         running: deque[tuple[Sequence[Item], Future[list[Result | Refused]]]] = deque()
         for batch in batches:
-            future = self._threads.submit(self.run, function, shared, batch, size_of)
+            future = self._threads.submit(run, batch)
             running.append((batch, future))
             while running and (len(running) > 3 * self.size or running[0][1].done()):
                 done, future = running.popleft()

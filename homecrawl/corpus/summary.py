@@ -9,7 +9,7 @@ from itertools import count
 import msgspec
 
 from homecrawl import urls
-from homecrawl.extract.page import Page, Section, Value
+from homecrawl.extract.page import Link, Page, Section, Value
 
 EDGE_LINES = 400  # templates are looked for this far from each end of a page
 _SHORT_PAGE = 5000
@@ -67,6 +67,14 @@ class Summary(msgspec.Struct, array_like=True):
         self.labels = "\n".join([*texts, ""]).encode()
         self.targets = b"".join(map(urls.fingerprint, numbers))
         self.target_urls = "\n".join([*numbers, ""]).encode()
+
+    def unpack_links(self) -> list[Link]:
+        rows = memoryview(self.links).cast("I")
+        targets, texts = self.target_urls.decode().split("\n"), self.labels.decode().split("\n")
+        return [
+            Link(targets[n], text, flags & FRAGMENT > 0, flags & MENU > 0, not flags & NO_VOTE)
+            for n, text, flags in zip(rows[::3], texts, rows[2::3], strict=False)
+        ]
 
 
 def _hash(data: bytes) -> int:

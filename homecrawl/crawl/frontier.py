@@ -49,7 +49,7 @@ class Record(Struct, array_like=True, gc=False):
     failed_at: float = 0
 
     def restamp(self, cache: Cache) -> None:
-        self.stamp, self.size, _ = cache.stamp(urls.key(self.url))
+        self.stamp, self.size = cache.stamp(urls.key(self.url))[:2]
 
 
 class Refresh(Struct):

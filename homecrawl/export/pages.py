@@ -1,47 +1,44 @@
-"""The pages that an index would hold, read in full from the cache."""
+"""The pages that an index would hold. As in a build, only those that have changed are parsed."""
 
-from collections.abc import Callable, Iterator
+import shutil
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from itertools import islice
 from pathlib import Path
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
-import msgspec
-
-from homecrawl.corpus.admission import Admission
-from homecrawl.corpus.cache import Cache
-from homecrawl.corpus.catalog import Catalog, Progress
+from homecrawl.corpus.catalog import Catalog, Progress, stored_page, worker_store
 from homecrawl.corpus.graph import Graph, link_chunks
-from homecrawl.corpus.pool import Pool, default_jobs
-from homecrawl.corpus.reading import Reading, read_page
+from homecrawl.corpus.pool import Pool, batched, default_jobs
 from homecrawl.corpus.selection import Selection
-from homecrawl.corpus.store import healing
+from homecrawl.corpus.store import Store, healing, is_corruption
+from homecrawl.corpus.summary import Summary
+from homecrawl.errors import HomecrawlError
 from homecrawl.export import formats
 from homecrawl.export.formats import Encoded
 from homecrawl.export.rows import ROWS, Standing
 from homecrawl.extract.page import Page
+from homecrawl.settings import Field
 from homecrawl.workspace import Workspace
 
-T = TypeVar("T")
-_BATCH = 20
+_BATCH_PAGES, _BATCH_BYTES = 200, 200_000
 
 
-class Item(NamedTuple):
-    key: str
+class _Item(NamedTuple):
+    summary: Summary
     url: str
     standing: Standing
 
 
-class Wanted(NamedTuple):
-    reading: Reading
-    what: str = ""
-    form: str = ""
+class _Wanted(NamedTuple):
+    store: Path
+    fields: Mapping[str, Field]
+    what: str
+    form: str
 
 
 class Selected(NamedTuple):
-    admission: Admission
+    catalog: Catalog
     selection: Selection
-    pool: Pool
     scratch: Path
 
 
@@ -51,56 +48,70 @@ def selected(workspace: Workspace, progress: Progress) -> Iterator[Selected]:
     catalog = Catalog(workspace)
 
     def select() -> Selection:
-        catalog.list_files()
-        catalog.sync(pool, progress)
+        with Pool(default_jobs(), catalog.settings.limits) as pool:
+            catalog.list_files()
+            catalog.sync(pool, progress)
         return Selection([catalog], scratch)
 
     workspace.require_cache()
+    with workspace.lock("index"), workspace.scratch() as scratch:
+        try:
+            yield Selected(catalog, healing([catalog.folder], select), scratch)
+        except Exception as error:  # too late to start again: some pages have been handed on
+            if not is_corruption(error):
+                raise
+            shutil.rmtree(catalog.folder, ignore_errors=True)
+            raise HomecrawlError("cache/.state was damaged, and is mended: run it again") from None
+
+
+def _whole_page(store: Store, summary: Summary, url: str, with_links: bool = True) -> Page:
+    page = stored_page(store, summary.key)
+    page.url, page.link_texts = url, []
+    page.links += summary.unpack_links() if with_links else []
+    return page
+
+
+def whole_pages(workspace: Workspace, progress: Progress) -> Iterator[Page]:
     with (
-        workspace.lock("index"),
-        workspace.scratch() as scratch,
+        selected(workspace, progress) as (catalog, selection, _),
+        Store(catalog.folder) as store,
+    ):
+        for n, _, summary in selection.indexed():
+            yield _whole_page(store, summary, selection.shown_url(n, 0, summary))
+
+
+def encoded_pages(
+    workspace: Workspace, what: str, form: str, progress: Progress
+) -> Iterator[Encoded]:
+    """The pages' rows in order of URL, encoded in the workers."""
+    with (
+        selected(workspace, progress) as (catalog, selection, scratch),
         Pool(default_jobs(), catalog.settings.limits) as pool,
     ):
-        yield Selected(catalog.admission, healing([catalog.folder], select), pool, scratch)
-
-
-def each_page(
-    workspace: Workspace,
-    function: Callable[[Wanted, Item], T | None],
-    what: str,
-    form: str,
-    progress: Progress,
-) -> Iterator[T]:
-    """`function` for each indexed page in order of URL, run in the workers."""
-    with selected(workspace, progress) as (admission, selection, pool, scratch):
+        pool.prepare(_encode)
         with Graph(selection, scratch) as graph:
             for links in link_chunks(selection):
                 graph.add(links)
-            ranks = graph.page_rank()
+            ranks, inbound, outbound = graph.page_rank(), graph.inbound, graph.outbound
         items = (
-            Item(
-                summary.key,
+            _Item(
+                summary,
                 selection.shown_url(n, 0, summary),
-                Standing(round(float(ranks[n]), 4), int(graph.inbound[n]), int(graph.outbound[n])),
+                Standing(round(ranks.item(n), 4), inbound.item(n), outbound.item(n)),
             )
             for n, _, summary in selection.indexed()
         )
-        wanted = Wanted(Reading.under(admission), what, form)
-        batches, total = iter(lambda: list(islice(items, _BATCH)), []), int(selection.kept.sum())
-        # These pages have been parsed within the limits once already.
-        for done, (_, result) in enumerate(pool.map(function, wanted, batches), 1):
-            progress("exporting", done, total)
-            if result is not None and not isinstance(result, Exception):
-                yield result
+        batches = batched(items, _BATCH_PAGES, _BATCH_BYTES, lambda item: item.summary.text_size)
+        wanted = _Wanted(catalog.folder, catalog.settings.fields, what, form)
+        done, total = 0, int(selection.kept.sum())
+        for pages in pool.each(_encode, wanted, batches):
+            yield from pages
+            progress("exporting", done := done + len(pages), total)
 
 
-def load(wanted: Wanted, item: Item) -> Page | None:
-    entry = Cache(wanted.reading.cache).sound_entry(item.key)
-    page = entry and read_page(wanted.reading, entry)
-    return msgspec.structs.replace(page, url=item.url) if isinstance(page, Page) else None
-
-
-def encode(wanted: Wanted, item: Item) -> Encoded | None:
-    page = load(wanted, item)
-    rows = page and ROWS[wanted.what](page, wanted.reading.settings.fields, item.standing)
-    return formats.encode(rows, wanted.form) if rows else None
+def _encode(wanted: _Wanted, items: list[_Item]) -> list[Encoded]:
+    store, rows_of, encoded = worker_store(wanted.store), ROWS[wanted.what], []
+    for summary, url, standing in items:
+        page = _whole_page(store, summary, url, with_links=wanted.what == "links")
+        encoded.append(formats.encode(rows_of(page, wanted.fields, standing), wanted.form))
+    return encoded

@@ -38,7 +38,7 @@ class Page(Struct):
     nofollow: bool = False
     sections: list[Section] = field(default_factory=list)
     links: list[Link] = field(default_factory=list)
-    link_texts: list[str] = field(default_factory=list)  # in place of `links`, once it is stored
+    link_texts: list[str] = field(default_factory=list)  # only while it is stored
     defined: list[str] = field(default_factory=list)  # the terms in <dfn>
     abbreviations: dict[str, str] = field(default_factory=dict)
     fields: dict[str, list[Value]] = field(default_factory=dict)

@@ -1,0 +1,88 @@
+"""One worker process, seen from the pool, and the limits that a page in it must keep.
+
+A parser cannot be interrupted, so the watchdog kills its process. Workers are plain
+subprocesses: they need no fork, and never import the user's `__main__`.
+"""
+
+import os
+import pickle
+import subprocess
+import sys
+from collections.abc import Sequence
+from contextlib import suppress
+
+import psutil
+
+from homecrawl.settings import MB, Limits
+
+_MEMORY_PER_BYTE = 40  # what a tree and its text may take beside the page's own size
+_BOOT = "import sys; sys.path[:] = sys.argv[1:]; import homecrawl.corpus.worker as w; w.serve()"
+_ENVIRONMENT = {
+    "OPENBLAS_NUM_THREADS": "1",
+    "NUMPY_MADVISE_HUGEPAGE": "0",
+    # Otherwise glibc gives each page's memory back to the system, and faults it in for the next.
+    "MALLOC_TRIM_THRESHOLD_": str(12 * MB),
+    "MALLOC_MMAP_THRESHOLD_": str(4 * MB),
+}
+
+
+class Process:
+    def __init__(self) -> None:
+        self.process = subprocess.Popen(
+            [sys.executable, "-c", _BOOT, *sys.path],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            env=os.environ | _ENVIRONMENT,
+        )
+        self.page: list[int] | None = None  # the size of the page at hand; a new list for each
+        self.verdict = ""
+        self._watched: list[int] | None = None
+        self._baseline = 0.0, 0
+
+    def send(self, function: object, shared: object = None, items: Sequence[object] = ()) -> bool:
+        """Tell whether the worker took the job. Without items it only imports the function."""
+        assert self.process.stdin
+        try:
+            pickle.dump((function, shared, items), self.process.stdin, pickle.HIGHEST_PROTOCOL)
+            self.process.stdin.flush()
+        except (OSError, ValueError):
+            return False
+        return True
+
+    def check(self, limits: Limits) -> None:
+        """Kill the process if the page at hand has used too much since it was first seen."""
+        page, first_sight = self.page, self.page is not self._watched
+        self._watched = page
+        if page is None or first_sight:
+            self._baseline = 0.0, 0
+            return
+        seconds = sum(sum(process.cpu_times()[:2]) for process in self._family())
+        memory, size = self.memory(), min(page[0], limits.body_mb * MB)
+        if not self._baseline[1]:
+            self._baseline = seconds, memory
+        elif seconds - self._baseline[0] > limits.parse_seconds * (1 + page[0] / MB):
+            self.kill("it takes too long to parse (limits.parse_seconds)")
+        elif memory - self._baseline[1] > limits.parse_mb * MB + _MEMORY_PER_BYTE * size:
+            self.kill("it takes too much memory to parse (limits.parse_mb)")
+
+    def memory(self) -> int:
+        with suppress(psutil.Error):
+            return sum(process.memory_info().rss for process in self._family())
+        return 0
+
+    def _family(self) -> list[psutil.Process]:
+        """On Windows, a virtual environment's python.exe only launches the real one."""
+        process = psutil.Process(self.process.pid)
+        return [process, *process.children()] if os.name == "nt" else [process]
+
+    def kill(self, verdict: str = "") -> None:
+        self.verdict = verdict
+        self.process.kill()
+
+    def close(self) -> None:
+        self.process.kill()
+        self.process.wait()
+        for pipe in (self.process.stdin, self.process.stdout):
+            with suppress(OSError):
+                assert pipe
+                pipe.close()
