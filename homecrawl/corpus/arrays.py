@@ -39,12 +39,18 @@ def offsets(sizes: NDArray[np.integer] | NDArray[np.bool_]) -> NDArray[np.int64]
     return edges
 
 
+def packed(high: NDArray[np.integer], low: NDArray[np.integer]) -> NDArray[np.uint64]:
+    """Two columns of 32 bits as one, which sorts by both."""
+    pairs = np.empty((len(high), 2), "<u4")
+    pairs[:, 0], pairs[:, 1] = low, high
+    return pairs.view("<u8").ravel()
+
+
 def sort_order(keys: NDArray[np.uint32]) -> NDArray[np.uint32]:
     """A stable `np.argsort`, several times faster."""
-    pairs = np.empty((len(keys), 2), "<u4")
-    pairs[:, 0], pairs[:, 1] = np.arange(len(keys), dtype=np.uint32), keys
-    pairs.view("<u8").sort(axis=0)
-    return pairs[:, 0]
+    pairs = packed(keys, np.arange(len(keys), dtype=np.uint32))
+    pairs.sort()
+    return pairs.view("<u4")[::2]
 
 
 def distinct(values: NDArray[Int]) -> NDArray[Int]:

@@ -1,9 +1,10 @@
 """Parsed pages, kept so that only what changed in the cache is parsed again.
 
-Rows: `s/URL TAB KEY IDENTITY` a Summary, so that the names alone give the order of the pages and
-tell which are up to date; `t/KEY` a Page.
+A page's *name* is its bare URL and its key, so names are in the order of the index. Rows:
+`t/NAME` is its Page, and `s/NAME IDENTITY` its Summary, so the keys tell which are up to date.
 """
 
+import re
 import struct
 import time
 import zlib
@@ -33,7 +34,7 @@ Progress = Callable[[str, int, int], None]  # a step's name, how much is done, o
 _ROW = struct.Struct("<16sQIIQ")  # key, stamp, size, kind, when it was written
 _BATCH_PAGES, _BATCH_BYTES = 100, 2_000_000
 _COMMIT_SECONDS = 0.2
-_TAB = "\t"  # sorts before all that a URL can hold
+_IDENTITY, _IDENTITY_LENGTH = re.compile(" [0-9a-f]{16}"), 17
 _decode_summary = msgspec.msgpack.Decoder(Summary).decode
 _decode_page = msgspec.msgpack.Decoder(Page).decode
 
@@ -156,7 +157,7 @@ class Catalog:
         store.put(parsed.row, parsed.summary)
         if parsed.page is not None:
             self.parsed += 1
-            store.put(f"t/{job.key}", parsed.page)
+            store.put(f"t/{_name_in(parsed.row)}", parsed.page)
         return len(parsed.old_rows)
 
     def packed_summaries(self) -> Iterator[bytes]:
@@ -165,9 +166,9 @@ class Catalog:
             yield from store.values("s/")
 
 
-def stored_page(store: Store, key: str) -> Page:
+def stored_page(store: Store, name: str) -> Page:
     """The page without the links that are in its summary: all, unless it says nofollow."""
-    return _decode_page(store.get(f"t/{key}") or b"")
+    return _decode_page(store.get(f"t/{name}") or b"")
 
 
 @cache
@@ -180,26 +181,29 @@ def _forget(store: Store, rows: Iterable[str]) -> None:
     for row in rows:
         store.put(row, None)
         if all(other == row for other, _ in _rows_of_page(store, row)):
-            store.put(f"t/{row.partition(_TAB)[2][:32]}", None)
+            store.put(f"t/{_name_in(row)}", None)
     store.commit()
 
 
 def _rows_of_page(store: Store, row: str) -> list[tuple[str, bytes]]:
     """One at most, unless a build was cut off."""
-    return store.first(row[: row.find(_TAB) + 33], 99)
+    return store.first(f"s/{_name_in(row)}", 99)
 
 
 def _row(summary: Summary) -> str:
     identity = int.from_bytes(bytes.fromhex(summary.key[:16]), "little") ^ summary.stamp
-    return f"s/{urls.bare(summary.url)}{_TAB}{summary.key} {identity:016x}"
+    return f"s/{summary.name} {identity:016x}"
+
+
+def _name_in(row: str) -> str:
+    return row[2:-_IDENTITY_LENGTH]
 
 
 def _identity(row: str) -> int:
     """Of the page's key, its files and the settings."""
-    try:
-        return int(row[-16:], 16)
-    except ValueError:
-        raise msgspec.DecodeError("a row with a strange name") from None
+    if not _IDENTITY.fullmatch(ending := row[-_IDENTITY_LENGTH:]):
+        raise msgspec.DecodeError("a row with a strange name")
+    return int(ending, 16)
 
 
 def _size(job: _Job) -> int:

@@ -26,7 +26,7 @@ PARSER_LIMIT = "parser limit"
 _NOT_THE_PAGES_FAULT = HomecrawlError, OSError, sqlite3.Error, msgspec.DecodeError
 _TICK = 0.02
 _BLOATED, _BLOATED_BETWEEN_STEPS = 110 * MB, 60 * MB
-_PAGES_AT_ONCE = 6 * MB  # of HTML in all the workers, whose trees take twenty times that
+_PAGES_AT_ONCE = 7 * MB  # of HTML in all the workers, whose trees take twenty times that
 
 
 class Pool:

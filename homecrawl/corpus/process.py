@@ -4,6 +4,7 @@ A parser cannot be interrupted, so the watchdog kills its process. Workers are p
 subprocesses: they need no fork, and never import the user's `__main__`.
 """
 
+import ctypes
 import os
 import pickle
 import subprocess
@@ -86,3 +87,9 @@ class Process:
             with suppress(OSError):
                 assert pipe
                 pipe.close()
+
+
+def give_back_memory() -> None:
+    """Of this process. glibc keeps what has been freed, which at a million pages is 100 MB."""
+    if sys.platform == "linux":
+        getattr(ctypes.CDLL(None), "malloc_trim", lambda _: 0)(0)

@@ -70,7 +70,7 @@ class Store:
         """Everything since the last commit reaches the disk, or none of it does."""
         if not self._pending:
             return
-        rows = self._pending.items()
+        rows = sorted(self._pending.items())  # so that what is read together lies together
         with self._cache.transact(retry=True):  # in bulk: `set` runs two statements for each
             self._cache._con.executemany(_DELETE, [(key,) for key, value in rows if value is None])
             self._cache._con.executemany(_UPSERT, [row for row in rows if row[1] is not None])

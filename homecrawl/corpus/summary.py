@@ -40,6 +40,11 @@ class Summary(msgspec.Struct, array_like=True):
     fields: dict[str, list[Value]] = msgspec.field(default_factory=dict)
     warnings: list[str] = msgspec.field(default_factory=list)
 
+    @property
+    def name(self) -> str:
+        """In the catalog. The tab sorts before all that a URL can hold."""
+        return f"{urls.bare(self.url)}\t{self.key}"
+
     def describe(self, page: Page) -> None:
         self.title, self.heading, self.canonical = page.title, page.heading, page.canonical
         self.noindex, self.redirect = page.noindex, self.redirect or page.redirect

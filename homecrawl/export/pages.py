@@ -65,7 +65,7 @@ def selected(workspace: Workspace, progress: Progress) -> Iterator[Selected]:
 
 
 def _whole_page(store: Store, summary: Summary, url: str, with_links: bool = True) -> Page:
-    page = stored_page(store, summary.key)
+    page = stored_page(store, summary.name)
     page.url, page.link_texts = url, []
     page.links += summary.unpack_links() if with_links else []
     return page

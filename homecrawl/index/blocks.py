@@ -27,7 +27,7 @@ class Placement(NamedTuple):
     ids: NDArray[np.int32]
     lengths: NDArray[np.uint32]
     priors: NDArray[np.float32]
-    first_piece: NDArray[np.int64]
+    first_piece: NDArray[np.uint32]
     block_of_piece: NDArray[np.uint16]  # counted from its page's first block
 
 
@@ -69,7 +69,9 @@ class Blocks:
         )
         ids[self._page_of], priors[self._page_of] = self.ids, self._plan.priors / 100
         lengths = np.concatenate([run.read("lengths") for run in self._runs])
-        return Placement(ids, lengths, priors, self._first_piece, self._block_of_piece)
+        return Placement(
+            ids, lengths, priors, self._first_piece.astype(np.uint32), self._block_of_piece
+        )
 
     def files(self) -> Iterator[tuple[str, bytes]]:
         """A block is a line of JSON, `[id, bytes, prior, inbound, outbound]` for each piece, and

@@ -30,7 +30,7 @@ class Job(NamedTuple):
 
     signature: int
     source: int
-    key: str  # "" for a page that is known only by the links to it
+    name: str  # in the catalog; "" for a page that is known only by the links to it
     url: str
     title: str
     title_is_shared: bool
@@ -71,7 +71,7 @@ class Document:
         about |= self._read_fields(page, fields)
         if job.title not in name:
             about["title"] = job.title[:_LONGEST_DESCRIPTION]
-        if not job.key:
+        if not job.name:
             about["unfetched"] = True
         self.equivalents = acronyms.learn(f"{job.title}\n{text}", page.abbreviations)
         self.pieces = [

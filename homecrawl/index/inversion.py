@@ -14,7 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from homecrawl import words
-from homecrawl.corpus.arrays import bounds, offsets, places
+from homecrawl.corpus.arrays import bounds, offsets, packed, places
 from homecrawl.corpus.catalog import stored_page, worker_store
 from homecrawl.corpus.pool import batched
 from homecrawl.extract.page import Page
@@ -74,19 +74,13 @@ def _invert_batch(context: Context, jobs: list[Job], run: runs.Inverted) -> None
 
 
 def _page(context: Context, job: Job) -> Page:
-    return (
-        stored_page(worker_store(context.stores[job.source]), job.key) if job.key else Page(job.url)
-    )
+    if not job.name:
+        return Page(job.url)
+    return stored_page(worker_store(context.stores[job.source]), job.name)
 
 
 def _evidence_bits(evidence: NDArray[np.floating]) -> NDArray[np.uint32]:
     return np.clip(evidence * UNIT + 0.5, 1, scoring.MOST_EVIDENCE).astype(np.uint32)
-
-
-def _packed(keys: NDArray[np.integer], rest: NDArray[np.integer]) -> Packed:
-    packed = np.empty((len(keys), 2), "<u4")
-    packed[:, 0], packed[:, 1] = rest, keys
-    return packed.view("<u8").ravel()
 
 
 class _Batch:
@@ -147,8 +141,8 @@ class _Batch:
             number(k) << _KEY | n << _PAGE for n, d in enumerate(documents) for k in d.equivalents
         ]
         return self._rows(
-            _packed(stem, self._rest | (is_same & found.is_word).astype(np.uint32) << _WRITTEN),
-            _packed(alias[inflected], self._rest[inflected] >> _PAGE << _PAGE),
+            packed(stem, self._rest | (is_same & found.is_word).astype(np.uint32) << _WRITTEN),
+            packed(alias[inflected], self._rest[inflected] >> _PAGE << _PAGE),
             np.array(extra, np.uint64),
         )
 
@@ -168,7 +162,7 @@ class _Batch:
             ~np.isin(self._kind, (scoring.TEXT, scoring.LISTED, scoring.META))[line]
         )
         return self._rows(
-            _packed(pairs, rest[first]),
+            packed(pairs, rest[first]),
             self._names(
                 line[named], hashes[named], np.array(_lexicon.forms.is_number, bool)[form[named]]
             ),
@@ -198,17 +192,17 @@ class _Batch:
             self._context.weights, kind, self._votes[lines], np.ones_like(kind)
         )
         channel = scoring.CHANNEL[kind].astype(np.uint32)
-        return _packed(names, self._where[lines] | channel << _CHANNEL | _evidence_bits(worth))
+        return packed(names, self._where[lines] | channel << _CHANNEL | _evidence_bits(worth))
 
     def _rows(self, *parts: Packed) -> NDArray[np.void]:
         """Sum the occurrences into one row for each key and page."""
-        packed = np.concatenate(parts)
-        packed.sort()
-        rest, keys = packed.view("<u4").reshape(-1, 2).T
+        found = np.concatenate(parts)
+        found.sort()
+        rest, keys = found.view("<u4").reshape(-1, 2).T
         # First by channel within each piece, then by piece, then by page.
-        starts = bounds(packed >> _CHANNEL)
+        starts = bounds(found >> _CHANNEL)
         evidence = np.add.reduceat(rest & scoring.MOST_EVIDENCE, starts[:-1]).astype(np.uint32)
-        count, last = np.diff(starts).astype(np.uint32), packed[starts[1:] - 1]
+        count, last = np.diff(starts).astype(np.uint32), found[starts[1:] - 1]
         channel = (last >> _CHANNEL & 7).astype(np.uint8)
         edges = bounds(last >> _PAGE)
         first = edges[:-1]

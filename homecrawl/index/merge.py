@@ -4,25 +4,34 @@ The ranges follow from the pages alone, never from the runs: the same cache give
 """
 
 import math
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
-from itertools import compress
+from itertools import compress, count, pairwise
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from homecrawl.corpus.arrays import bounds, offsets
+from homecrawl.corpus.arrays import bounds, distinct, offsets, packed
 from homecrawl.index import scoring, vocabulary
 from homecrawl.index.blocks import Placement
-from homecrawl.index.runs import FIELD_STEP, HASH_RANGE_BITS, ROW, Run, read_span
+from homecrawl.index.runs import (
+    FIELD_STEP,
+    HASH_RANGE_BITS,
+    ROW,
+    ROWS_PER_SAMPLE,
+    Run,
+    read_span,
+    sort_terms,
+)
 from homecrawl.index.scoring import Weights
 from homecrawl.index.shards import Ints, Layout, Lists, Shard
 
 _MOST_PARTITIONS = 300  # each reads from every run, so a huge crawl gets larger ones
 _BYTES_PER_ROW = 2
+_ROWS_AT_ONCE = 50_000
 _STOP_WORDS = sorted(word.encode() for word in scoring.STOP_WORDS)
 
 
@@ -56,42 +65,33 @@ class Result(NamedTuple):
 
 
 def _partition_rows(layout: Layout, rows: int) -> int:
-    return max(layout.partition, min(4 * layout.partition, rows // _MOST_PARTITIONS))
+    return max(layout.partition, min(3 * layout.partition, rows // _MOST_PARTITIONS))
 
 
 def word_ranges(
     runs: Sequence[Run], run_starts: Ints, ids: Ints, layout: Layout
 ) -> Iterator[WordRange]:
-    """Cut between four-byte prefixes, so that a word's keys stay together."""
-    prefixes, counts = np.zeros(0, np.uint32), np.zeros(0, np.int64)
-    found: list[tuple[Ints, Ints]] = []
+    """Cut between prefixes, so that a word's keys stay together."""
+    samples = np.concatenate(
+        [
+            run.read("sample_prefixes")[ids[start:].take(run.read("sample_pages")) >= 0]
+            for run, start in zip(runs, run_starts, strict=False)
+        ]
+    )
+    samples.sort()
+    rows = len(samples) * ROWS_PER_SAMPLE
+    step = _partition_rows(layout, rows) // ROWS_PER_SAMPLE
+    cuts = distinct(samples[step::step])
+    table = np.zeros((len(cuts) + 2, len(runs), 2), np.int64)
     for n, run in enumerate(runs):
-        is_live = ids[run_starts[n] : run_starts[n + 1]] >= 0
-        edges = run.read("term_rows")
-        if not is_live.all():
-            edges = offsets(is_live[run.read("words")["page"]])[edges]
-        its_prefixes = run.read("term_prefixes")
-        starts = bounds(its_prefixes)
-        found.append((its_prefixes[starts[:-1]], np.diff(edges[starts])))
-        if len(found) == 50 or n == len(runs) - 1:
-            prefixes, which = np.unique(
-                np.concatenate([prefixes, *(p for p, _ in found)]), return_inverse=True
-            )
-            sums = np.bincount(which, np.concatenate([counts, *(c for _, c in found)]))
-            counts, found = sums.astype(np.int64), []
-    before = offsets(counts[counts > 0])
-    firsts = bounds(before[:-1] // _partition_rows(layout, before[-1]))[:-1]
-    cuts = np.array([*prefixes[counts > 0][firsts].tolist(), 1 << 32])
-    table = np.zeros((len(cuts), len(runs), 2), np.int64)
-    for n, run in enumerate(runs):
-        terms = run.read("term_prefixes").astype(np.int64).searchsorted(cuts)
-        table[:, n, 0] = run.spans["words"][0] + ROW.itemsize * run.read("term_rows")[terms].astype(
-            np.int64
-        )
+        prefixes = run.read("term_prefixes")
+        terms = np.r_[0, prefixes.searchsorted(cuts), len(prefixes)]
+        first_rows = run.read("term_rows")[terms].astype(np.int64)
+        table[:, n, 0] = run.spans["words"][0] + ROW.itemsize * first_rows
         table[:, n, 1] = run.spans["terms"][0] + run.read("term_offsets")[terms].astype(np.int64)
-    for start, end in zip(table, table[1:], strict=False):
+    for start, end in pairwise(table):
         spans = np.stack([start[:, 0], end[:, 0], start[:, 1], end[:, 1]], 1)
-        yield WordRange(spans, layout.word_shard.for_total(_BYTES_PER_ROW * before[-1]))
+        yield WordRange(spans, layout.word_shard.for_total(_BYTES_PER_ROW * rows))
 
 
 def hash_ranges(runs: Sequence[Run], ids: Ints, layout: Layout) -> list[HashRange]:
@@ -119,41 +119,47 @@ def _placement(path: Path) -> Placement:
 
 def _read(context: Context, spans: NDArray[np.int64]) -> tuple[NDArray[np.void], Ints, list[bytes]]:
     """The rows in these spans, how many each run gave, and each run's terms."""
-    rows, terms = bytearray(), []
-    for path, span in zip(context.paths, spans.tolist(), strict=True):
+    sizes, terms = spans[:, 1] - spans[:, 0], []
+    rows = np.empty(sizes.sum() // ROW.itemsize, ROW)
+    space = rows.view(np.uint8).data
+    for path, span, at in zip(context.paths, spans.tolist(), offsets(sizes).tolist(), strict=False):
         if span[0] < span[1]:
             with open(path, "rb", buffering=0) as file:
-                rows += read_span(file, *span[:2])
+                space[at : at + span[1] - span[0]] = read_span(file, *span[:2])
                 terms += [read_span(file, *span[2:])] if span[2:] else []
-    return np.frombuffer(rows, ROW), (spans[:, 1] - spans[:, 0]) // ROW.itemsize, terms
+    return rows, sizes // ROW.itemsize, terms
 
 
 class _Merged:
     """Rows of live pages in order of key and page id, with their impacts."""
 
-    def __init__(
-        self, context: Context, rows: NDArray[np.void], by_run: Ints, keys: Ints, b: float
-    ) -> None:
+    def __init__(self, context: Context, rows: NDArray[np.void], by_run: Ints, b: float) -> None:
         placement, weights = _placement(context.placement), context.weights
         page = np.repeat(context.run_starts[:-1].astype(np.int32), by_run) + rows["page"]
         ids = placement.ids[page]
-        order = np.argsort(keys.astype(np.uint64) << 32 | ids.astype(np.uint32))
+        order = np.argsort(packed(rows["key"], ids))
         order = order[ids[order] >= 0]
-        rows, page, self.ids = rows.take(order), page[order], ids[order]
-        self.edges = bounds(keys := keys[order])
-        self.keys, self.counts = keys[self.edges[:-1]], np.diff(self.edges)
-        norms = scoring.length_norms(weights, placement.lengths[page], context.mean_length, b)
-        frequency = rows["frequency"] / np.float32(scoring.UNIT)
-        self.impacts = scoring.impact(
-            weights,
-            frequency,
-            norms,
-            rows["fields"] * np.float32(FIELD_STEP),
-            placement.priors[page],
-        )
-        self.blocks = placement.block_of_piece[placement.first_piece[page] + rows["piece"]]
-        self.is_written = rows["is_written"]
+        self.ids, self.edges = ids[order], bounds(rows["key"][order])
+        self.keys, self.counts = rows["key"][order[self.edges[:-1]]], np.diff(self.edges)
         self.rarity = scoring.rarity(self.counts, context.documents)
+        self.is_written = rows["is_written"][order]
+        self.impacts, self.blocks = (
+            np.empty(len(order), np.float32),
+            np.empty(len(order), np.uint16),
+        )
+        for start in range(0, len(order), _ROWS_AT_ONCE):  # the sums in between are large
+            part = slice(start, start + _ROWS_AT_ONCE)
+            some, pages = rows.take(order[part]), page[order[part]].astype(np.intp)
+            self.impacts[part] = scoring.impact(
+                weights,
+                some["frequency"] / np.float32(scoring.UNIT),
+                scoring.length_norms(weights, placement.lengths[pages], context.mean_length, b),
+                some["fields"] * np.float32(FIELD_STEP),
+                placement.priors[pages],
+            )
+            self.blocks[part] = placement.block_of_piece[
+                placement.first_piece[pages] + some["piece"]
+            ]
 
 
 def _whole(values: NDArray[np.floating]) -> NDArray[np.uint32]:
@@ -167,8 +173,7 @@ def merge(context: Context, part: WordRange | HashRange) -> Result:
 
 
 def _merge_sequences(context: Context, part: HashRange) -> list[Shard]:
-    rows, by_run, _ = _read(context, part.spans)
-    merged = _Merged(context, rows, by_run, rows["key"], context.weights.pair_b)
+    merged = _Merged(context, *_read(context, part.spans)[:2], context.weights.pair_b)
     impacts = _whole(merged.impacts / scoring.SEQUENCE_STEP)
     lists = Lists(context.layout, merged.counts, merged.ids, impacts, merged.blocks)
     weights, rest = _whole(merged.rarity), merged.counts - lists.counts
@@ -186,23 +191,26 @@ def _merge_sequences(context: Context, part: HashRange) -> list[Shard]:
     return shards
 
 
-def _merge_words(context: Context, part: WordRange) -> Result:
+def _read_words(context: Context, part: WordRange) -> tuple[list[bytes], _Merged]:
+    """The keys of the live rows, and those rows."""
     rows, by_run, texts = _read(context, part.spans)
-    by_run_terms = [text.split(b"\n")[:-1] for text in texts]
-    terms = sorted(set().union(*by_run_terms))
-    number = dict(zip(terms, range(len(terms)), strict=True)).__getitem__
-    numbers = np.concatenate([np.fromiter(map(number, found), np.uint32) for found in by_run_terms])
-    del by_run_terms
-    # A run's rows count its own terms, from wherever this range starts in it.
-    sizes = by_run[by_run > 0]
-    shifts = (
-        offsets(np.array([text.count(b"\n") for text in texts]))[:-1]
-        - rows["key"][offsets(sizes)[:-1]]
-    )
-    merged = _Merged(
-        context, rows, by_run, numbers[rows["key"] + np.repeat(shifts, sizes)], context.weights.b
-    )
-    keys = list(map(terms.__getitem__, merged.keys.tolist()))
+    number: dict[bytes, int] = defaultdict(count().__next__)
+    edges = offsets(by_run[by_run > 0]).tolist()
+    for text, (start, end) in zip(texts, pairwise(edges), strict=True):
+        # A run's rows count its own terms, from wherever this range starts in it.
+        numbers = np.fromiter(map(number.__getitem__, text.split(b"\n")[:-1]), np.uint32)
+        keys = rows["key"][start:end]
+        keys[:] = numbers[keys - keys[0]]
+    terms = sort_terms(rows, list(number))
+    del number, texts
+    merged = _Merged(context, rows, by_run, context.weights.b)
+    return list(map(terms.__getitem__, merged.keys.tolist())), merged
+
+
+def _merge_words(context: Context, part: WordRange) -> Result:
+    keys, merged = _read_words(context, part)
+    if not keys:
+        return Result([], [], {}, Counter())
     has_list = np.array([b"\t" not in key for key in keys], bool)
     listed = np.repeat(has_list, merged.counts)
     counts = merged.counts * has_list

@@ -119,13 +119,13 @@ class Plan:
                 self._template(summary),
             )
             title = naming.own_title(url, summary.title, template.affixes)
-            yield self._job(next(documents), source, summary.key, url, title, template)
+            yield self._job(next(documents), source, summary.name, url, title, template)
         for url in self._read_urls(self._urls[wanted[self.pages :]]):
             yield self._job(next(documents), 0, "", url, "", _NO_TEMPLATE)
 
-    def _job(self, n: int, source: int, key: str, url: str, title: str, template: Template) -> Job:
+    def _job(self, n: int, source: int, name: str, url: str, title: str, template: Template) -> Job:
         anchors = self._anchor_starts.item(n), self._anchor_counts.item(n)
         signature, is_shared = self.signatures.item(n), self._title_is_shared.item(n)
         return Job(
-            signature, source, key, url, title, is_shared, template, anchors, self.sizes.item(n)
+            signature, source, name, url, title, is_shared, template, anchors, self.sizes.item(n)
         )

@@ -11,13 +11,13 @@ import uuid
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import Any, AnyStr, BinaryIO
 
 import numpy as np
 from numpy.typing import NDArray
 
 from homecrawl import files
-from homecrawl.corpus.arrays import offsets, sort_order
+from homecrawl.corpus.arrays import mix, offsets, sort_order
 from homecrawl.index.shards import Size
 
 ROW = np.dtype(
@@ -32,13 +32,16 @@ ROW = np.dtype(
 )
 FIELD_STEP = 1.5  # points for each unit of a row's `fields`, so that they fit in a byte
 HASH_RANGE_BITS = 12
+ROWS_PER_SAMPLE = 256
 _PARTS: dict[str, Any] = {
     "signatures": "<u8",
     "lengths": "<u4",  # words, by page
     "piece_counts": "<u4",
     "piece_sizes": "<u4",
     "sequence_counts": "<u4",  # rows, by page
-    "term_prefixes": "<u4",
+    "sample_prefixes": "<u8",  # of some rows of words, from which the merge plans its ranges
+    "sample_pages": "<u2",
+    "term_prefixes": "<u8",
     "term_offsets": "<u4",
     "term_rows": "<u4",
     "hash_rows": "<u4",
@@ -78,7 +81,7 @@ def shares(sizes: NDArray[np.integer], size: Size) -> Iterator[int]:
         start += count
 
 
-def _sort_terms(words: NDArray[np.void], keys: list[str]) -> list[str]:
+def sort_terms(words: NDArray[np.void], keys: list[AnyStr]) -> list[AnyStr]:
     """Make each row's key a place in the sorted list of the keys in use, and return that."""
     is_used = np.zeros(len(keys), bool)
     is_used[words["key"]] = True
@@ -96,19 +99,25 @@ def write_run(folder: Path, run: Inverted, keys: list[str]) -> None:
         np.frombuffer(run.sequences, ROW),
         run.pieces,
     )
-    terms = _sort_terms(words, keys)
+    terms = sort_terms(words, keys)
     for rows in (words, sequences):
         rows.take(sort_order(rows["key"]), out=rows)
     text = np.frombuffer("\n".join([*terms, ""]).encode(), np.uint8)
     term_offsets = np.r_[0, np.flatnonzero(text == 10) + 1]
     ranges = np.arange((1 << HASH_RANGE_BITS) + 1) << 32 - HASH_RANGE_BITS
+    prefixes, signatures = _prefixes(text, term_offsets[:-1]), np.array(run.signatures, np.uint64)
+    lots = mix(prefixes).astype(np.uint16).take(words["key"])
+    lots += signatures.astype(np.uint16).take(words["page"])
+    sample = words[lots % ROWS_PER_SAMPLE == 0]  # whichever run a page is in
     parts = {
-        "signatures": run.signatures,
+        "signatures": signatures,
         "lengths": run.lengths,
         "piece_counts": list(map(len, pieces)),
         "piece_sizes": [len(piece) for page in pieces for piece in page],
         "sequence_counts": np.bincount(sequences["page"], minlength=len(pieces)),
-        "term_prefixes": _prefixes(text, term_offsets[:-1]),
+        "sample_prefixes": prefixes[sample["key"]],
+        "sample_pages": sample["page"],
+        "term_prefixes": prefixes,
         "term_offsets": term_offsets,
         "term_rows": offsets(np.bincount(words["key"], minlength=len(terms))),
         "hash_rows": np.searchsorted(sequences["key"], ranges),
@@ -125,12 +134,12 @@ def write_run(folder: Path, run: Inverted, keys: list[str]) -> None:
     files.replace(path, path.with_suffix(".run"))
 
 
-def _prefixes(text: NDArray[np.uint8], starts: NDArray[np.intp]) -> NDArray[np.uint32]:
-    """The first four bytes of each key's first word, as a number that sorts as they do."""
-    padded: NDArray[np.uint8] = np.append(text, np.zeros(4, np.uint8))
-    first = padded.take(starts[:, None] + np.arange(4))
+def _prefixes(text: NDArray[np.uint8], starts: NDArray[np.intp]) -> NDArray[np.uint64]:
+    """The first eight bytes of each key's first word, as a number that sorts as they do."""
+    padded: NDArray[np.uint8] = np.append(text, np.zeros(8, np.uint8))
+    first = padded.take(starts[:, None] + np.arange(8))
     first[np.logical_or.accumulate(first <= 10, axis=1)] = 0  # from a tab or a line's end on
-    return np.frombuffer(first.tobytes(), ">u4").astype(np.uint32)
+    return np.frombuffer(first.tobytes(), ">u8").astype(np.uint64)
 
 
 class Run:

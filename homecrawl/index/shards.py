@@ -32,7 +32,7 @@ class Layout(NamedTuple):
 
     word_shard: Size = Size(4000, 9000, files=700)  # bytes
     sequence_shard: Size = Size(1000, 5000, files=1200)  # postings
-    text_block: Size = Size(2500, 7000, files=3600)  # bytes at most
+    text_block: Size = Size(2500, 6000, files=3600)  # bytes at most
     longest_whole: int = 3000  # a longer list has a head and a tail
     head: int = 500
     tail_chunk: int = 8000

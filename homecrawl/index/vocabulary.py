@@ -77,6 +77,10 @@ class Vocabulary:
         self._spelling_counts: Counter[tuple[int, int]] = Counter()
         self._endings: Counter[tuple[str, str]] = Counter()
 
+    @property
+    def is_empty(self) -> bool:
+        return not self._firsts
+
     def add_shard(self, first: str, last: str, longest: int) -> int:
         """Returns its number. The bound is the shortest start of `first` that is past the last."""
         self._firsts.append(first[: len(os.path.commonprefix([self._last, first])) + 1])

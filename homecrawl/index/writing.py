@@ -10,6 +10,7 @@ import numpy as np
 from homecrawl import __version__, site_format, words
 from homecrawl.corpus.catalog import Catalog, Progress
 from homecrawl.corpus.pool import Pool
+from homecrawl.corpus.process import give_back_memory
 from homecrawl.corpus.selection import Selection
 from homecrawl.corpus.store import signature
 from homecrawl.index import acronyms, inversion, linking, merge, runs, scoring, verdicts
@@ -47,6 +48,7 @@ class Writer:
         self._runs.mkdir(parents=True, exist_ok=True)
         pool.prepare(merge.merge)
         selection = Selection(catalogs, scratch)
+        give_back_memory()
         self.hosts, self.left_out = indexed_hosts(selection), verdicts.count_left_out(selection)
         context = linking.Context(scratch, len(self.hosts) > 1, self._layout.heap)
         links = pool.submit(linking.study_links, context, selection)
@@ -72,6 +74,7 @@ class Writer:
             list(islice(remaining, n)) for n in runs.shares(plan.sizes[wanted], self._layout.run)
         )
         done, total = 0, int(wanted.sum())
+        give_back_memory()
         for pages in self._pool.each(inversion.invert, context, jobs):
             done += pages
             self._progress("scoring", done, total)
@@ -96,13 +99,14 @@ class Writer:
         by_hash = merge.hash_ranges(found, placement.ids, self._layout)
         by_word = list(merge.word_ranges(found, blocks.run_starts, placement.ids, self._layout))
         del placement
+        give_back_memory()
         results = self._merge(context, [*by_word, *by_hash], blocks, output)
         vocabulary = Vocabulary()
         for merged in islice(results, len(by_word)):
             for shard, extent in zip(merged.shards, merged.ranges, strict=True):
                 _put(output, f"{site_format.WORDS}{vocabulary.add_shard(*extent)}", shard)
             vocabulary.add_words(merged.spellings, merged.endings)
-        if not by_word:  # no page has a word
+        if vocabulary.is_empty:  # no page has a word
             _put(output, f"{site_format.WORDS}{vocabulary.add_shard('', '', 0)}", empty_shard())
         of_words = vocabulary.write(output.put, self._layout.directory)
         for part, merged in zip(by_hash, results, strict=True):
