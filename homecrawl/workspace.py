@@ -51,12 +51,13 @@ class Workspace:
 
     @contextmanager
     def scratch(self) -> Iterator[Path]:
-        """An empty folder for the holder of the index lock, on the cache's own disk."""
+        """An empty folder for the holder of the index lock, on the cache's own disk. Its name is
+        new, because a worker can outlive a killed build and still write to the old one."""
         folder = self.state / "scratch"
         shutil.rmtree(folder, ignore_errors=True)
-        folder.mkdir(exist_ok=True)
+        (own := folder / os.urandom(8).hex()).mkdir(parents=True)
         try:
-            yield folder
+            yield own
         finally:
             shutil.rmtree(folder, ignore_errors=True)
 

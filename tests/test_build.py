@@ -10,6 +10,7 @@ import pytest
 from homecrawl import api, urls
 from homecrawl.corpus.store import Store
 from homecrawl.index import build
+from homecrawl.workspace import Workspace
 from tests.corpus import WORDS, as_pages, random_texts
 from tests.helpers import BASE, cli, fill_cache, found, index_of, start, tree_bytes, write
 from tests.server import page
@@ -71,6 +72,13 @@ def test_a_killed_build_leaves_the_site_working_and_resumes(tmp_path):
     assert tree_bytes(tmp_path / "site") == tree_bytes(tmp_path / "other/site")
 
 
+def test_a_worker_that_outlives_its_build_cannot_write_into_the_next(tmp_path):
+    with Workspace(tmp_path).scratch() as killed, Workspace(tmp_path).scratch() as current:
+        with pytest.raises(FileNotFoundError):
+            (killed / "texts").write_bytes(b"late")
+        assert not list(current.iterdir())
+
+
 def test_bursts_of_any_length_finish_a_build(tmp_path):
     fill_cache(tmp_path, as_pages(random_texts(0, 1200)))
     outcomes = []
@@ -83,8 +91,9 @@ def test_bursts_of_any_length_finish_a_build(tmp_path):
 def test_a_damaged_pair_is_reported_and_the_rest_is_indexed(tmp_path):
     fill_cache(tmp_path, {"a": page("kettle"), "b": "", "c": page("teapot")})
     (tmp_path / "cache" / f"{urls.key(BASE + 'c')}.url").write_bytes(b"\xff\xfe")
+    write(tmp_path / f"cache/{urls.key('junk')}.url", "junk\nFormat: 1\nBody: none\nEnd: .")
     result = api.build(tmp_path)
-    assert (result.pages, result.left_out) == (1, {"damaged": 2})
+    assert (result.pages, result.left_out) == (1, {"damaged": 3})
 
 
 def test_the_state_keeps_nothing_of_pages_that_changed_or_went(tmp_path):

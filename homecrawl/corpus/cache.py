@@ -22,6 +22,7 @@ from homecrawl.extract.kinds import HTML, KINDS
 
 FORMAT = 1
 _MARKS = 2**61 - 1
+_URL_START = re.compile("https?://[^/]+/")  # enough for a URL that we wrote ourselves
 _NAME = re.compile(r"[0-9a-f]{32}\.url")
 
 
@@ -161,7 +162,7 @@ class Cache:
             return None
         if urls.key(entry.url) != key:
             raise Damaged("the sidecar's URL does not match its name")
-        if not entry.format and urls.join(entry.url) is None:
+        if not (_URL_START.match if entry.format else urls.join)(entry.url):
             raise Damaged("the sidecar does not start with an http(s) URL")
         return entry
 

@@ -10,7 +10,7 @@ import time
 import zlib
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cache
-from itertools import compress
+from itertools import compress, groupby
 from pathlib import Path
 from typing import NamedTuple
 
@@ -145,7 +145,7 @@ class Catalog:
         """Returns how many rows this one replaces."""
         if isinstance(parsed, Refused) and (entry := self.admission.cache.read_entry(job.key)):
             summary = Summary(
-                urls.join(entry.url) or "", job.key, job.stamp, "", problem=str(parsed)
+                urls.join(entry.url) or entry.url, job.key, job.stamp, "", problem=str(parsed)
             )
             parsed = _Parsed(_row(summary), msgspec.msgpack.encode(summary), None)
         if not isinstance(parsed, _Parsed):
@@ -178,16 +178,17 @@ def worker_store(folder: Path) -> Store:
 
 
 def _forget(store: Store, rows: Iterable[str]) -> None:
-    for row in rows:
-        store.put(row, None)
-        if all(other == row for other, _ in _rows_of_page(store, row)):
-            store.put(f"t/{_name_in(row)}", None)
+    for name, its_rows in groupby(rows, _name_in):
+        for row in (outdated := set(its_rows)):
+            store.put(row, None)
+        if all(row in outdated for row, _ in _rows_of_page(store, name)):
+            store.put(f"t/{name}", None)
     store.commit()
 
 
-def _rows_of_page(store: Store, row: str) -> list[tuple[str, bytes]]:
+def _rows_of_page(store: Store, name: str) -> list[tuple[str, bytes]]:
     """One at most, unless a build was cut off."""
-    return store.first(f"s/{_name_in(row)}", 99)
+    return store.first(f"s/{name}", 99)
 
 
 def _row(summary: Summary) -> str:
@@ -224,7 +225,7 @@ def _parse(context: _Context, job: _Job) -> _Parsed | None:
     except Damaged:
         return None
     summary, page = _outline(context, job, entry, body), None
-    old = [] if context.is_new else _rows_of_page(worker_store(context.folder), _row(summary))
+    old = [] if context.is_new else _rows_of_page(worker_store(context.folder), summary.name)
     if old and (known := _decode_summary(old[0][1])).basis == summary.basis:
         summary = msgspec.structs.replace(known, stamp=job.stamp)
     elif entry.body in kinds.DOCUMENTS and not context.reading.settings.crawl.documents:

@@ -17,6 +17,7 @@ import psutil
 from homecrawl.settings import MB, Limits
 
 _MEMORY_PER_BYTE = 40  # what a tree and its text may take beside the page's own size
+_USUAL_BODY_MB = Limits().body_mb  # no compressed file counts as larger than the largest page
 _BOOT = "import sys; sys.path[:] = sys.argv[1:]; import homecrawl.corpus.worker as w; w.serve()"
 _ENVIRONMENT = {
     "OPENBLAS_NUM_THREADS": "1",
@@ -58,7 +59,7 @@ class Process:
             self._baseline = 0.0, 0
             return
         seconds = sum(sum(process.cpu_times()[:2]) for process in self._family())
-        memory, size = self.memory(), min(page[0], limits.body_mb * MB)
+        memory, size = self.memory(), min(page[0], max(limits.body_mb, _USUAL_BODY_MB) * MB)
         if not self._baseline[1]:
             self._baseline = seconds, memory
         elif seconds - self._baseline[0] > limits.parse_seconds * (1 + page[0] / MB):

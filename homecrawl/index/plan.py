@@ -75,10 +75,8 @@ class Plan:
                 self._add(next(owners, 0), url, urls.number(url), None)
         listed = np.flatnonzero(is_listed)
         self._urls = targets.urls[listed]
-        anchors, unfetched = (
-            np.concatenate([targets.cached, targets.uncached[listed]]),
-            (0, len(listed)),
-        )
+        anchors = np.concatenate([targets.cached, targets.uncached[listed]])
+        unfetched = 0, len(listed)  # what to pad the pages' columns by
         self._title_is_shared = np.pad(self._title_is_shared, unfetched)
         self.signatures = mix(
             np.array(self._marks) ^ np.uint64(salt), self._title_is_shared, anchors["mark"]
@@ -86,7 +84,8 @@ class Plan:
         self._anchor_starts, self._anchor_counts = anchors["start"].copy(), anchors["count"].copy()
         texts = np.array(self._text_sizes)
         self.sizes = texts + np.uint32(_BYTES_PER_LINK_TEXT) * anchors["count"] + _BYTES_PER_NAME
-        self.inbound, self.outbound = (np.pad(c, unfetched) for c in linking[1:3])
+        self.inbound = np.pad(linking.inbound, unfetched)
+        self.outbound = np.pad(linking.outbound, unfetched)
         link_shares = (np.array(self._label_sizes) / np.maximum(texts, 1))[: self.pages]
         priors = scoring.priors(weights, linking.page_rank, link_shares.astype(np.float32))
         priors = np.pad(priors, unfetched, constant_values=weights.unfetched) * self._boosts
@@ -109,15 +108,10 @@ class Plan:
             self.fields.add_crawler(document, source)
 
     def jobs(self, wanted: Flags) -> Iterator[Job]:
-        documents = iter(np.flatnonzero(wanted).data)
-        pages = wanted[: self.pages]
-        for page, source, summary in (
-            compress(self._selection.indexed(), pages.data) if pages.any() else ()
-        ):
-            url, template = (
-                self._selection.shown_url(page, source, summary),
-                self._template(summary),
-            )
+        documents, selection = iter(np.flatnonzero(wanted).data), self._selection
+        pages = compress(selection.indexed(), wanted.data) if wanted.any() else ()
+        for page, source, summary in pages:
+            url, template = selection.shown_url(page, source, summary), self._template(summary)
             title = naming.own_title(url, summary.title, template.affixes)
             yield self._job(next(documents), source, summary.name, url, title, template)
         for url in self._read_urls(self._urls[wanted[self.pages :]]):
