@@ -19,7 +19,7 @@ import msgspec
 from homecrawl import __version__, urls
 from homecrawl.corpus.admission import Admission
 from homecrawl.corpus.cache import Cache, Damaged, Entry
-from homecrawl.corpus.pool import Pool, batched
+from homecrawl.corpus.pool import HTML_AT_ONCE, Pool, batched
 from homecrawl.corpus.reading import Reading, parse_size, to_page
 from homecrawl.corpus.store import Store, signature
 from homecrawl.corpus.summary import Summary
@@ -113,7 +113,9 @@ class Catalog:
             present = listing[:, 0] ^ listing[:, 2]
             changed = np.flatnonzero(~np.isin(present, known))
             # In the order of the crawl: nearly that on the disk, and neighbours share their links.
-            changed = changed[np.argsort(listing[changed, 4])]
+            # Pages that need the memory to themselves go first, while most of it is free.
+            is_ordinary = listing[changed, 3].astype(np.uint32) <= HTML_AT_ONCE
+            changed = changed[np.lexsort((listing[changed, 4], is_ordinary))]
             context = _Context(
                 Reading.under(self.admission), self.folder, self._settings, not len(known)
             )
@@ -212,7 +214,7 @@ def _size(job: _Job) -> int:
 
 
 def _tree_size(job: _Job) -> int:
-    return job.size if job.kind == kinds.HTML else 0
+    return job.size if job.kind == kinds.HTML else 1  # so that a very large page waits for it
 
 
 def _parse(context: _Context, job: _Job) -> _Parsed | None:

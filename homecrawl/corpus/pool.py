@@ -26,7 +26,7 @@ PARSER_LIMIT = "parser limit"
 _NOT_THE_PAGES_FAULT = HomecrawlError, OSError, sqlite3.Error, msgspec.DecodeError
 _TICK = 0.02
 _BLOATED, _BLOATED_BETWEEN_STEPS = 110 * MB, 60 * MB
-_PAGES_AT_ONCE = 7 * MB  # of HTML in all the workers, whose trees take twenty times that
+HTML_AT_ONCE = 7 * MB  # in all the workers, whose trees take twenty times that
 
 
 class Pool:
@@ -71,10 +71,10 @@ class Pool:
     def _room_for(self, size: int) -> Iterator[None]:
         """Large pages take turns, and a very large one has the memory to itself."""
         with self._lock:
-            self._lock.wait_for(lambda: self._parsing <= max(0, _PAGES_AT_ONCE - size))
+            self._lock.wait_for(lambda: self._parsing <= max(0, HTML_AT_ONCE - size))
             self._parsing += size
             with suppress(queue.Empty):
-                while size > _PAGES_AT_ONCE:
+                while size > HTML_AT_ONCE:
                     self._retire(self._idle.get_nowait())
         try:
             yield
