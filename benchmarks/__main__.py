@@ -12,9 +12,7 @@ PARTS = ("ranking", "crawl", "build", "page", "features", "documents", "scale")
 
 parser = argparse.ArgumentParser("python -m benchmarks", description=__doc__)
 parser.add_argument("parts", nargs="*", default=PARTS, help=f"any of {', '.join(PARTS)}")
-parser.add_argument(
-    "--pages", type=int, nargs="+", default=[40_000, 400_000, 1_000_000], help="for scale"
-)
+parser.add_argument("--pages", type=int, nargs="+", default=[40_000, 1_000_000], help="for scale")
 parser.add_argument(
     "--data", type=Path, default=ROOT.parent / "shared/data", help="cranfield/, scifact/"
 )

@@ -11,7 +11,7 @@ from homecrawl.extract.tree import Tree
 
 LONGEST_TEXT = 200
 _NO_VOTE = {"nofollow", "ugc", "sponsored"}
-_MOST_HREFS = 3000  # remembered for one folder
+_MOST_HREFS = 1500  # remembered for one folder
 _normalize = lru_cache(maxsize=12_000)(urls.normalize)
 
 
@@ -39,6 +39,11 @@ class _Resolver(dict[str, str | None]):
         self[href] = url
         return url
 
+    def trim(self) -> None:
+        """After each page, so that an index of thousands of links is not kept."""
+        if len(self) > _MOST_HREFS:
+            self.clear()
+
 
 _of_folder = lru_cache(maxsize=8)(_Resolver)
 
@@ -46,8 +51,6 @@ _of_folder = lru_cache(maxsize=8)(_Resolver)
 def _resolver(base: str) -> _Resolver:
     resolver = _of_folder(urls.folder(base))
     resolver.base = base
-    if len(resolver) > _MOST_HREFS:
-        resolver.clear()
     return resolver
 
 
@@ -61,6 +64,7 @@ def link_targets(tree: Tree) -> list[str]:
     hrefs = dict.fromkeys([node.attrs.get("href") for node in tree.links])
     resolver = _resolver(tree.base)
     found = [resolver[href.partition("#")[0]] for href in hrefs if href and href[0] != "#"]
+    resolver.trim()
     return [url for url in dict.fromkeys(found + _embedded(tree)) if url and url != tree.page.url]
 
 
@@ -93,6 +97,7 @@ def named_links(tree: Tree, in_menu: Container[int]) -> list[Link]:
             node.mem_id in in_menu,
             not rel or _NO_VOTE.isdisjoint(rel.lower().split()),
         )
+    resolver.trim()
     for node in permalinks:
         node.decompose(recursive=False)
     return [*links.values(), *(Link(url) for url in _embedded(tree) if url and url != own)]

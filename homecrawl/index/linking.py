@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from homecrawl.corpus.arrays import Numbers
 from homecrawl.corpus.graph import Graph, link_chunks
+from homecrawl.corpus.process import give_back_memory
 from homecrawl.corpus.selection import Selection
 from homecrawl.index.anchors import Anchors, Targets
 
@@ -37,4 +38,5 @@ def study_links(context: Context, selection: Selection) -> Linking:
         page_rank = graph.page_rank()[kept]
     targets = anchors.finish()
     targets = targets._replace(cached=targets.cached[kept])
+    give_back_memory()  # so that this worker is fit for the next step
     return Linking(page_rank, graph.inbound[kept], graph.outbound[kept], targets)

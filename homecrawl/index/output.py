@@ -23,7 +23,7 @@ _BUILDING = ".homecrawl-building"
 _DATA_FOLDER = re.compile(r"data-[0-9a-f]{16}")
 _DATA_FILE = re.compile(r"[wptsfdn]\d+(?:-\d+)?\.(?:bin|js)")
 _SEAL = re.compile(rb"(?:<!--|/\*) written by homecrawl ([0-9a-f]{8}) (?:-->|\*/)")
-_DELETERS = 8
+_DELETERS = 16
 PAGE_FILES = ("index.html", "homecrawl.js", "homecrawl.css", "homecrawl.svg")
 
 

@@ -56,7 +56,9 @@ def encode_table(
         data = values.astype("<u4", copy=False).tobytes()
         planes += [data[plane::4] for plane in range(width)]
         described.append((name, len(values), width))
-    packer = zlib_ng.compressobj(_LEVEL)
+    # Only words repeat. Numbers pack faster and smaller without the search for that.
+    strategy = zlib_ng.Z_DEFAULT_STRATEGY if keys else zlib_ng.Z_RLE
+    packer = zlib_ng.compressobj(_LEVEL, strategy=strategy)
     packed = [packer.compress(msgspec.json.encode(header | {"columns": described}) + b"\n")]
     for plane in planes:
         packed.append(packer.compress(plane))

@@ -5,7 +5,7 @@ import os
 import zlib
 from bisect import bisect_left
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from itertools import islice
 
 import numpy as np
@@ -67,7 +67,7 @@ def endings(aliases: Iterable[bytes]) -> Counter[tuple[str, str]]:
 
 
 class Vocabulary:
-    """Gathers what the word ranges give, in order, and writes it."""
+    """Gathers what the word ranges give, in order."""
 
     def __init__(self) -> None:
         self._firsts: list[str] = []
@@ -97,8 +97,8 @@ class Vocabulary:
         while counts and counts.total() - counts[lowest := min(counts)] >= _MOST_SPELLINGS:
             del counts[lowest], self._spellings[lowest]
 
-    def write(self, put: Callable[[str, bytes], None], most_listed: int) -> dict[str, object]:
-        """Returns its part of the manifest, whose size has a bound."""
+    def finish(self, most_listed: int) -> tuple[dict[str, object], dict[str, bytes]]:
+        """Its part of the manifest, whose size has a bound, and its files."""
         firsts = ["", *self._firsts[1:]]
         size = (
             len(firsts)
@@ -109,16 +109,19 @@ class Vocabulary:
             {"firsts": " ".join(firsts[n : n + size]), "common": self._common[n : n + size]}
             for n in range(0, len(firsts), size)
         ]
+        spellings = self._spelling_files()
+        files = {f"{site_format.SPELLING}{n}": text for n, text in enumerate(spellings)}
         for n, group in enumerate(groups if len(groups) > 1 else ()):
-            put(f"{site_format.DIRECTORY}{n}", zlib.compress(json.dumps(group).encode()))
-        return {
+            files[f"{site_format.DIRECTORY}{n}"] = json.dumps(group)
+        described: dict[str, object] = {
             "groups": {"firsts": " ".join(firsts[::size]), "size": size},
             "directory": groups[0] if len(groups) == 1 else None,
-            "spellingFiles": self._write_spellings(put),
+            "spellingFiles": len(spellings),
             "endings": self._choose_endings(),
         }
+        return described, {name: zlib.compress(text.encode()) for name, text in files.items()}
 
-    def _write_spellings(self, put: Callable[[str, bytes], None]) -> int:
+    def _spelling_files(self) -> list[str]:
         ranked = (
             (word, rank[0])
             for rank in sorted(self._spellings, reverse=True)
@@ -136,9 +139,7 @@ class Vocabulary:
             line = f"{word} {best[word]}"
             for n in files[ends]:
                 lines[n].append(line)
-        for n, listed in enumerate(lines):
-            put(f"{site_format.SPELLING}{n}", zlib.compress("\n".join(listed).encode()))
-        return len(lines)
+        return list(map("\n".join, lines))
 
     def _choose_endings(self) -> str:
         """`ending>replacement`, the shortest ending first: so the longest stem is tried first."""

@@ -108,10 +108,13 @@ class Writer:
             vocabulary.add_words(merged.spellings, merged.endings)
         if vocabulary.is_empty:  # no page has a word
             _put(output, f"{site_format.WORDS}{vocabulary.add_shard('', '', 0)}", empty_shard())
-        of_words = vocabulary.write(output.put, self._layout.directory)
+        finishing = self._pool.submit(Vocabulary.finish, vocabulary, self._layout.directory)
         for part, merged in zip(by_hash, results, strict=True):
             for number, shard in zip(part.shards, merged.shards, strict=True):
                 _put(output, f"{site_format.SEQUENCES}{number}", shard)
+        of_words, files = finishing.result()
+        for name, data in files.items():
+            output.put(name, data)
         for n, data in enumerate(plan.fields.files(blocks.ids)):
             output.put(f"{site_format.FIELD}{n}", data)
         return {
@@ -132,7 +135,7 @@ class Writer:
         output: Output,
     ) -> Iterator[merge.Result]:
         """The text blocks are written in between, while the workers are busy."""
-        texts, share = blocks.files(), 2 * blocks.count // len(parts) + 1
+        texts, share = blocks.files(), 3 * blocks.count // len(parts) + 1
         for done, merged in enumerate(self._pool.each(merge.merge, context, parts), 1):
             for name, data in islice(texts, share if done < len(parts) else None):
                 output.put(name, data)
