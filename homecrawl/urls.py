@@ -78,14 +78,16 @@ def key(url: str) -> str:
     return hashlib.md5(url.encode(), usedforsecurity=False).hexdigest()
 
 
-@lru_cache(maxsize=20_000)
-def fingerprint(url: str) -> bytes:
+def _fingerprint(url: str) -> bytes:
     """Eight bytes that stand for the URL in lists of links."""
     return hashlib.md5(url.encode(), usedforsecurity=False).digest()[:8]
 
 
+fingerprint = lru_cache(maxsize=20_000)(_fingerprint)
+
+
 def number(url: str) -> int:
-    return int.from_bytes(fingerprint.__wrapped__(url), "little")  # asked once for each URL
+    return int.from_bytes(_fingerprint(url), "little")  # asked once for each URL
 
 
 def host(url: str) -> str:

@@ -47,7 +47,7 @@ def packed(high: NDArray[np.integer], low: NDArray[np.integer]) -> NDArray[np.ui
 
 
 def sort_order(keys: NDArray[np.uint32]) -> NDArray[np.uint32]:
-    """A stable `np.argsort`, several times faster."""
+    """A stable `np.argsort`, by one plain sort of integers."""
     pairs = packed(keys, np.arange(len(keys), dtype=np.uint32))
     pairs.sort()
     return pairs.view("<u4")[::2]

@@ -109,8 +109,11 @@ class Catalog:
 
         listing = np.frombuffer(self._listing, "<u8").reshape(-1, 5)
         with Store(self.folder) as store:
-            known = np.fromiter(map(_identity, store.names("s/")), "<u8")
-            present = listing[:, 0] ^ listing[:, 2]
+
+            def identities() -> "np.ndarray":
+                return np.fromiter(map(_identity, store.names("s/")), "<u8")
+
+            known, present = identities(), listing[:, 0] ^ listing[:, 2]
             changed = np.flatnonzero(~np.isin(present, known))
             # In the order of the crawl: nearly that on the disk, and neighbours share their links.
             # Pages that need the memory to themselves go first, while most of it is free.
@@ -129,8 +132,7 @@ class Catalog:
                     committed = time.monotonic()
                     progress("parsing", done, len(changed))
             if outdated:
-                known = np.fromiter(map(_identity, store.names("s/")), "<u8")
-                _forget(store, compress(store.names("s/"), ~np.isin(known, present)))
+                _forget(store, compress(store.names("s/"), ~np.isin(identities(), present)))
         self._listing = bytearray()
 
     def _batches(self, places: Iterable[int]) -> Iterator[list[_Job]]:

@@ -91,6 +91,6 @@ class Process:
 
 
 def give_back_memory() -> None:
-    """Of this process. glibc keeps what has been freed, which at a million pages is 100 MB."""
+    """Of this process. glibc otherwise keeps the large arrays that a step has freed."""
     if sys.platform == "linux":
         getattr(ctypes.CDLL(None), "malloc_trim", lambda _: 0)(0)

@@ -88,7 +88,7 @@ class Selection:
         if not len(self._sorted):
             return np.full(len(hashes), -1, np.int32)
         order, places = np.argsort(hashes), np.empty(len(hashes), np.intp)
-        places[order] = self._sorted[:-1].searchsorted(hashes[order])  # far faster in order
+        places[order] = self._sorted[:-1].searchsorted(hashes[order])  # in order, for the CPU cache
         return np.where(self._sorted[places] == hashes, self._order[places], -1).astype(np.int32)
 
     def resolve(self, hashes: Hashes) -> Numbers:

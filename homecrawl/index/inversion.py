@@ -67,10 +67,8 @@ def _invert_batch(context: Context, jobs: list[Job], run: runs.Inverted) -> None
         ]
     segments = [segment for document in documents for segment in document.segments]
     batch = _Batch(context, documents, _lexicon.read(SEGMENT_BREAK.join(segments)))
-    run.add_rows(batch.word_rows(), batch.sequence_rows())
-    run.signatures += [job.signature for job in jobs]
-    run.lengths += batch.lengths.tolist()
-    run.pieces += [document.pieces for document in documents]
+    signatures, pieces = [job.signature for job in jobs], [d.pieces for d in documents]
+    run.add(signatures, batch.lengths.tolist(), pieces, batch.word_rows(), batch.sequence_rows())
 
 
 def _page(context: Context, job: Job) -> Page:
@@ -125,12 +123,12 @@ class _Batch:
     def word_rows(self) -> NDArray[np.void]:
         """Their keys are the lexicon's numbers."""
         found, documents = self._found, self._documents
-        languages = np.array([d.language or self._context.language for d in documents])
-        first, *others = dict.fromkeys(languages.tolist())
+        languages = [d.language or self._context.language for d in documents]
+        first, *others = dict.fromkeys(languages)
         if others:  # a form has a stem in each language
             keys = np.empty((len(found.form), 2), np.int32)
             for language in (first, *others):
-                is_its = (languages == language)[self._page][found.line]
+                is_its = np.array([its == language for its in languages])[self._page][found.line]
                 keys[is_its] = _lexicon.keys_of(language, found.form[is_its])
         else:
             keys = _lexicon.keys_of(first, found.form)

@@ -64,11 +64,21 @@ class Inverted:
         self.pieces: list[list[bytes]] = []
         self.words, self.sequences = bytearray(), bytearray()
 
-    def add_rows(self, words: NDArray[np.void], sequences: NDArray[np.void]) -> None:
-        """Of the pages that are about to be added, which these rows number from 0."""
+    def add(
+        self,
+        signatures: list[int],
+        lengths: list[int],
+        pieces: list[list[bytes]],
+        words: NDArray[np.void],
+        sequences: NDArray[np.void],
+    ) -> None:
+        """A batch of pages, which its rows number from 0."""
         for rows, kept in ((words, self.words), (sequences, self.sequences)):
             rows["page"] += len(self.signatures)
             kept += rows.view(np.uint8).data
+        self.signatures += signatures
+        self.lengths += lengths
+        self.pieces += pieces
 
 
 def shares(sizes: NDArray[np.integer], size: Size) -> Iterator[int]:
