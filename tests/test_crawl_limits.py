@@ -95,6 +95,10 @@ def test_pages_that_attack_the_parser_cost_only_themselves(serve, tmp_path):
     assert (result.pages, result.left_out) == (3, {"parser limit": 2})
 
 
+def test_no_page_is_charged_for_starting_the_parser(serve, tmp_path):
+    assert "parser limit" not in crawl_one(serve, tmp_path, "<p>small", "parse_mb = 5")
+
+
 def test_a_nearly_full_disk_is_a_clean_stop(serve, tmp_path):
     site = serve({"/": "<p>home"})
     write(tmp_path / "homecrawl.toml", "[limits]\nfree_disk_mb = 1_000_000_000")

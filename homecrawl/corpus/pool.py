@@ -1,7 +1,6 @@
 """Worker processes, watched so that no page can take the machine's memory or time."""
 
 import os
-import pickle
 import queue
 import sqlite3
 import threading
@@ -112,8 +111,9 @@ class Pool:
                     self._idle.put(worker)
                 break
             self._retire(worker)
-            if worker.verdict:
-                results.append(Refused(PARSER_LIMIT, worker.verdict))
+            if worker.condemned:
+                if worker.condemned is worker.page:  # otherwise that page ended just in time
+                    results.append(Refused(PARSER_LIMIT, worker.verdict))
             elif last_death != len(results):  # perhaps killed from outside: try once more
                 last_death = len(results)
             elif size_of and not self._closed.is_set():
@@ -130,18 +130,14 @@ class Pool:
         results: list[Any],
     ) -> bool:
         """Append the job's results, and tell whether the worker lived through it."""
-        answers = worker.process.stdout
-        assert answers
-        if not worker.send(*job):
+        if (size_of and not worker.load(job[0])) or not worker.send(*job):
             return False
         for item in job[2]:
             worker.page = [size_of(item)] if size_of else None
-            try:
-                succeeded, answer = pickle.load(answers)
-            except (EOFError, OSError, ValueError, pickle.UnpicklingError):
+            if not (received := worker.receive()):
                 return False
-            finally:
-                worker.page = None
+            worker.page = None
+            succeeded, answer = received
             if not succeeded and (not size_of or isinstance(answer, _NOT_THE_PAGES_FAULT)):
                 raise answer
             results.append(answer if succeeded else Refused("unreadable", repr(answer)[:200]))

@@ -5,12 +5,14 @@ subprocesses: they need no fork, and never import the user's `__main__`.
 """
 
 import ctypes
+import operator
 import os
 import pickle
 import subprocess
 import sys
 from collections.abc import Sequence
 from contextlib import suppress
+from typing import Any
 
 import psutil
 
@@ -38,8 +40,10 @@ class Process:
         )
         self.page: list[int] | None = None  # the size of the page at hand; a new list for each
         self.verdict = ""
+        self.condemned: list[int] | None = None  # the page that the verdict is about
         self._watched: list[int] | None = None
         self._baseline = 0.0, 0
+        self._loaded: object = None
 
     def send(self, function: object, shared: object = None, items: Sequence[object] = ()) -> bool:
         """Tell whether the worker took the job. Without items it only imports the function."""
@@ -50,6 +54,20 @@ class Process:
         except (OSError, ValueError):
             return False
         return True
+
+    def receive(self) -> tuple[bool, Any] | None:
+        """Whether the next item succeeded, and its result or error. None if the worker died."""
+        assert self.process.stdout
+        try:
+            succeeded, answer = pickle.load(self.process.stdout)
+        except (EOFError, OSError, ValueError, pickle.UnpicklingError):
+            return None
+        return succeeded, answer
+
+    def load(self, function: object) -> bool:
+        """Wait until the worker has imported the function, so that no page is charged for that."""
+        is_new, self._loaded = function is not self._loaded, function
+        return not is_new or (self.send(operator.is_, function, [None]) and bool(self.receive()))
 
     def check(self, limits: Limits) -> None:
         """Kill the process if the page at hand has used too much since it was first seen."""
@@ -63,9 +81,9 @@ class Process:
         if not self._baseline[1]:
             self._baseline = seconds, memory
         elif seconds - self._baseline[0] > limits.parse_seconds * (1 + page[0] / MB):
-            self.kill("it takes too long to parse (limits.parse_seconds)")
+            self.kill(page, "it takes too long to parse (limits.parse_seconds)")
         elif memory - self._baseline[1] > limits.parse_mb * MB + _MEMORY_PER_BYTE * size:
-            self.kill("it takes too much memory to parse (limits.parse_mb)")
+            self.kill(page, "it takes too much memory to parse (limits.parse_mb)")
 
     def memory(self) -> int:
         with suppress(psutil.Error):
@@ -77,8 +95,8 @@ class Process:
         process = psutil.Process(self.process.pid)
         return [process, *process.children()] if os.name == "nt" else [process]
 
-    def kill(self, verdict: str = "") -> None:
-        self.verdict = verdict
+    def kill(self, page: list[int], verdict: str) -> None:
+        self.verdict, self.condemned = verdict, page
         self.process.kill()
 
     def close(self) -> None:
