@@ -1,6 +1,7 @@
 """Documents, and sites that need JavaScript."""
 
 import io
+import random
 
 import docx
 
@@ -56,6 +57,20 @@ def test_documents_are_indexed_only_when_asked_for(serve, tmp_path):
         "/a.pdf",
     ]
     assert best[1].name == "Harbour rules" and len(list((tmp_path / "cache").glob("*.pdf"))) == 2
+
+
+def test_a_build_allows_a_compressed_document_the_memory_of_its_text(serve, tmp_path):
+    chance = random.Random(0)
+    document, data = docx.Document(), io.BytesIO()
+    last = document.add_paragraph("Harbour dues")
+    for _ in range(20_000):
+        last.insert_paragraph_before(f"Berth {chance.randrange(10**9)} pays its mooring fee")
+    document.save(data)
+    site = serve({"/": page("home", "fees.docx"), "/fees.docx": data.getvalue()})
+    write(tmp_path / "homecrawl.toml", "[crawl]\ndocuments = true\n[limits]\nparse_mb = 1")
+    api.crawl(site.url, dir=tmp_path)
+    assert api.build(tmp_path).left_out == {}
+    assert api.search("mooring", dir=tmp_path).results[0].url == f"{site.url}/fees.docx"
 
 
 SHELL = '<title>App</title><div id="app"></div><script src="/app.js"></script>'

@@ -50,7 +50,7 @@ def shard_cuts(keys: Sequence[bytes], counts: NDArray[np.integer], size: int) ->
 def spellings(keys: Sequence[bytes], counts: NDArray[np.integer]) -> Spellings:
     found = defaultdict(list)
     for key, count in zip(keys, counts.tolist(), strict=True):
-        if count and (word := key.partition(b"\t")[0].decode()).isalpha():
+        if count and (word := head(key).decode()).isalpha():
             found[count.bit_length(), -len(word)].append(word)
     return {rank: " ".join(found[rank]) for rank in found if 3 <= -rank[1] <= _LONGEST_SPELLING}
 

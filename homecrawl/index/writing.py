@@ -46,7 +46,7 @@ class Writer:
         self._weights, self._layout = tuning
         self._runs, self._scratch = state / "runs", scratch
         self._runs.mkdir(parents=True, exist_ok=True)
-        pool.prepare(merge.merge)
+        pool.prepare(merge.merge)  # the workers load numpy while the pages are selected
         selection = Selection(catalogs, scratch)
         give_back_memory()
         self.hosts, self.left_out = indexed_hosts(selection), verdicts.count_left_out(selection)
