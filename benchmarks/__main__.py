@@ -9,10 +9,11 @@ from benchmarks import browsing, building, crawling, documents, features, releva
 from benchmarks.measure import ROOT
 
 PARTS = ("ranking", "crawl", "build", "page", "features", "documents", "scale")
+SIZES = (40_000, 400_000, 1_000_000)
 
 parser = argparse.ArgumentParser("python -m benchmarks", description=__doc__)
 parser.add_argument("parts", nargs="*", default=PARTS, help=f"any of {', '.join(PARTS)}")
-parser.add_argument("--pages", type=int, nargs="+", default=[40_000, 1_000_000], help="for scale")
+parser.add_argument("--pages", type=int, nargs="+", default=SIZES, help="for scale")
 parser.add_argument(
     "--data", type=Path, default=ROOT.parent / "shared/data", help="cranfield/, scifact/"
 )
