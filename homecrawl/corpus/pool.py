@@ -13,7 +13,7 @@ from typing import Any, Self, TypeVar, cast
 import msgspec
 import psutil
 
-from homecrawl.corpus.process import Process
+from homecrawl.corpus.process import Process, Watch
 from homecrawl.errors import HomecrawlError, Refused
 from homecrawl.settings import MB, Limits
 
@@ -111,9 +111,10 @@ class Pool:
                     self._idle.put(worker)
                 break
             self._retire(worker)
-            if worker.condemned:
-                if worker.condemned is worker.page:  # otherwise that page ended just in time
-                    results.append(Refused(PARSER_LIMIT, worker.verdict))
+            if worker.page and worker.page.verdict:
+                results.append(Refused(PARSER_LIMIT, worker.page.verdict))
+            elif worker.was_killed:  # for a page that ended just in time
+                continue
             elif last_death != len(results):  # perhaps killed from outside: try once more
                 last_death = len(results)
             elif size_of and not self._closed.is_set():
@@ -133,7 +134,7 @@ class Pool:
         if (size_of and not worker.load(job[0])) or not worker.send(*job):
             return False
         for item in job[2]:
-            worker.page = [size_of(item)] if size_of else None
+            worker.page = Watch(size_of(item)) if size_of else None
             if not (received := worker.receive()):
                 return False
             worker.page = None

@@ -14,6 +14,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any
 
+import msgspec
 import psutil
 
 from homecrawl.settings import MB, Limits
@@ -30,6 +31,15 @@ _ENVIRONMENT = {
 }
 
 
+class Watch(msgspec.Struct):
+    """What the watchdog knows of one page."""
+
+    size: int
+    seen: bool = False
+    baseline: tuple[float, int] = 0.0, 0  # the worker's seconds and memory
+    verdict: str = ""
+
+
 class Process:
     def __init__(self) -> None:
         self.process = subprocess.Popen(
@@ -38,11 +48,8 @@ class Process:
             stdout=subprocess.PIPE,
             env=os.environ | _ENVIRONMENT,
         )
-        self.page: list[int] | None = None  # the size of the page at hand; a new list for each
-        self.verdict = ""
-        self.condemned: list[int] | None = None  # the page that the verdict is about
-        self._watched: list[int] | None = None
-        self._baseline = 0.0, 0
+        self.page: Watch | None = None  # the page at hand
+        self.was_killed = False
         self._loaded: object = None
 
     def send(self, function: object, shared: object = None, items: Sequence[object] = ()) -> bool:
@@ -66,23 +73,26 @@ class Process:
 
     def load(self, function: object) -> bool:
         """Wait until the worker has imported the function, so that no page is charged for that."""
-        is_new, self._loaded = function is not self._loaded, function
-        return not is_new or (self.send(operator.is_, function, [None]) and bool(self.receive()))
+        if function is self._loaded:
+            return True
+        self._loaded = function
+        # Any job that names it will do, since unpickling imports it.
+        return self.send(operator.is_, function, [None]) and bool(self.receive())
 
     def check(self, limits: Limits) -> None:
         """Kill the process if the page at hand has used too much since it was first seen."""
-        page, first_sight = self.page, self.page is not self._watched
-        self._watched = page
-        if page is None or first_sight:
-            self._baseline = 0.0, 0
+        if (page := self.page) is None:
+            return
+        if not page.seen:  # most pages are done before the next look
+            page.seen = True
             return
         seconds = sum(sum(process.cpu_times()[:2]) for process in self._family())
-        memory, size = self.memory(), min(page[0], max(limits.body_mb, _USUAL_BODY_MB) * MB)
-        if not self._baseline[1]:
-            self._baseline = seconds, memory
-        elif seconds - self._baseline[0] > limits.parse_seconds * (1 + page[0] / MB):
+        memory, size = self.memory(), min(page.size, max(limits.body_mb, _USUAL_BODY_MB) * MB)
+        if not page.baseline[1]:
+            page.baseline = seconds, memory
+        elif seconds - page.baseline[0] > limits.parse_seconds * (1 + page.size / MB):
             self.kill(page, "it takes too long to parse (limits.parse_seconds)")
-        elif memory - self._baseline[1] > limits.parse_mb * MB + _MEMORY_PER_BYTE * size:
+        elif memory - page.baseline[1] > limits.parse_mb * MB + _MEMORY_PER_BYTE * size:
             self.kill(page, "it takes too much memory to parse (limits.parse_mb)")
 
     def memory(self) -> int:
@@ -95,8 +105,8 @@ class Process:
         process = psutil.Process(self.process.pid)
         return [process, *process.children()] if os.name == "nt" else [process]
 
-    def kill(self, page: list[int], verdict: str) -> None:
-        self.verdict, self.condemned = verdict, page
+    def kill(self, page: Watch, verdict: str) -> None:
+        page.verdict, self.was_killed = verdict, True
         self.process.kill()
 
     def close(self) -> None:
