@@ -22,7 +22,7 @@ from playwright.sync_api import Browser, sync_playwright
 from benchmarks import building
 from benchmarks.measure import table
 from homecrawl import api, words
-from homecrawl.crawl.browser import QUIET_FLAGS, find_chromium
+from homecrawl.crawl.fetching.browser import QUIET_FLAGS, find_chromium
 
 _LATENCY, _BYTES_PER_SECOND = 0.4, 200_000
 _HARD_QUERIES = ["a", "s", "e", "the", "to", "is", "of the", "value", "type", "return"]

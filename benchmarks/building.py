@@ -10,7 +10,7 @@ from pathlib import Path
 from benchmarks import sites
 from benchmarks.measure import Runner, homecrawl, in_turns, read_through, server, table, timed
 from homecrawl import api
-from homecrawl.corpus.cache import Cache
+from homecrawl.storage.cache import Cache
 
 
 def crawled(name: str, work: Path) -> Path:

@@ -7,7 +7,7 @@ from pathlib import Path
 from benchmarks import building, sites
 from benchmarks.measure import Runner, homecrawl, in_turns, read_through, server, table, timed
 from homecrawl import api
-from homecrawl.corpus.pool import default_jobs
+from homecrawl.workers.pool import default_jobs
 
 
 def _pdftotext(run: Runner) -> float:

@@ -1,5 +1,7 @@
 """Errors whose message is meant for the user: one line with the cause and the cure."""
 
+from homecrawl.reasons import Reason, Refusal
+
 
 class HomecrawlError(Exception):
     """The work could not be done."""
@@ -16,12 +18,13 @@ class UsageError(HomecrawlError):
 class Refused(Exception):
     """One page was turned down. The run goes on, with `reason` on record."""
 
-    def __init__(self, reason: str, detail: str = "") -> None:
+    def __init__(self, reason: Reason, detail: str = "") -> None:
         super().__init__(reason, detail)
         self.reason, self.detail = reason, detail
+        self.refusal = Refusal(reason, detail)
 
     def __str__(self) -> str:
-        return f"{self.reason}: {self.detail}" if self.detail else self.reason
+        return str(self.refusal)
 
 
 def missing_extra(extra: str) -> UsageError:

@@ -3,7 +3,7 @@ import os
 import pytest
 from hypothesis import settings
 
-from homecrawl.crawl.browser import QUIET_FLAGS, find_chromium
+from homecrawl.crawl.fetching.browser import QUIET_FLAGS, find_chromium
 from tests.server import Site
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)

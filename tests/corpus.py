@@ -2,7 +2,7 @@
 
 import random
 
-from homecrawl.index.shards import Layout, Size
+from homecrawl.index.postings.shards import Layout, Size
 
 # Small enough that a few hundred pages have tails, many shards and a two-level directory.
 TINY = Layout(

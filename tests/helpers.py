@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 from homecrawl import api, urls
-from homecrawl.corpus.cache import Cache
+from homecrawl.storage.cache import Cache
 
 ROOT = Path(__file__).parent.parent
 SHARED = ROOT.parent / "shared" / "data"

@@ -7,14 +7,22 @@ import subprocess
 
 import pytest
 
-from homecrawl.corpus.filters import Filters
 from homecrawl.extract.fields import check_selectors
+from homecrawl.rules.filters import Filters
 from homecrawl.settings import load_settings
 from tests.helpers import ROOT, write
 from tests.server import page
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-LAYERS = [["cli"], ["api"], ["crawl", "index", "search", "export"], ["corpus"], ["extract"]]
+LAYERS = [
+    ["cli"],
+    ["api"],
+    ["crawl", "index", "search", "export"],
+    ["corpus"],
+    ["rules"],
+    ["storage", "workers", "kinds"],
+    ["extract"],
+]
 
 
 def examples(language, *pages):

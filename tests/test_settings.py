@@ -6,9 +6,9 @@ import msgspec
 import pytest
 
 from homecrawl import settings
-from homecrawl.corpus.sites import Site, read_sites, save_sites
 from homecrawl.errors import UsageError
 from homecrawl.extract.fields import check_selectors
+from homecrawl.rules.sites import Site, read_sites, save_sites
 from homecrawl.settings import CrawlSettings, load_settings
 from tests.helpers import ROOT, write
 

@@ -14,9 +14,9 @@ if TYPE_CHECKING:
     from homecrawl.api.indexing import build as build
     from homecrawl.api.searching import open_index as open_index
     from homecrawl.api.searching import search as search
-    from homecrawl.crawl.messages import FetchError as FetchError
-    from homecrawl.crawl.messages import Request as Request
-    from homecrawl.crawl.messages import Response as Response
+    from homecrawl.crawl.fetching.messages import FetchError as FetchError
+    from homecrawl.crawl.fetching.messages import Request as Request
+    from homecrawl.crawl.fetching.messages import Response as Response
     from homecrawl.errors import HomecrawlError as HomecrawlError
     from homecrawl.errors import UsageError as UsageError
     from homecrawl.extract.page import Page as Page
@@ -29,7 +29,7 @@ else:
         "api.exporting": "export pages",
         "api.indexing": "build",
         "api.searching": "search open_index",
-        "crawl.messages": "FetchError Request Response",
+        "crawl.fetching.messages": "FetchError Request Response",
         "errors": "HomecrawlError UsageError",
         "extract.page": "Page",
         "index.build": "BuildResult",

@@ -4,10 +4,10 @@ from collections import Counter
 from datetime import datetime
 
 from homecrawl import urls
-from homecrawl.corpus.admission import Admission
-from homecrawl.crawl.frontier import CACHED, QUEUED, REDIRECT, SITEMAP, Frontier, Record
+from homecrawl.crawl.frontier.frontier import CACHED, QUEUED, REDIRECT, SITEMAP, Frontier, Record
+from homecrawl.crawl.frontier.traps import shape_rule
 from homecrawl.crawl.history import Run
-from homecrawl.crawl.traps import shape_rule
+from homecrawl.rules.admission import Admission
 
 _SHOWN = 5
 

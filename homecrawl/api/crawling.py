@@ -10,22 +10,23 @@ from typing import NamedTuple
 import msgspec
 
 from homecrawl.api import advice
-from homecrawl.corpus import filters, sites
-from homecrawl.corpus.admission import Admission
-from homecrawl.corpus.store import Store, healing
-from homecrawl.crawl import browser, history
-from homecrawl.crawl.discovery import LinkPolicy
-from homecrawl.crawl.frontier import CACHED, FAILED, QUEUED, SKIPPED, Frontier
-from homecrawl.crawl.guard import Resolver, system_resolver
+from homecrawl.crawl import history
+from homecrawl.crawl.fetching import browser
+from homecrawl.crawl.fetching.address_guard import Resolver, system_resolver
+from homecrawl.crawl.fetching.messages import Fetcher
+from homecrawl.crawl.frontier.discovery import LinkPolicy
+from homecrawl.crawl.frontier.frontier import CACHED, FAILED, QUEUED, SKIPPED, Frontier
 from homecrawl.crawl.history import Run
 from homecrawl.crawl.loop import INTERRUPTED, Hooks
-from homecrawl.crawl.messages import Fetcher
 from homecrawl.crawl.runner import UNFINISHED, Orders, run_crawl
 from homecrawl.errors import UsageError
 from homecrawl.extract import documents
 from homecrawl.extract.fields import check_selectors
 from homecrawl.extract.page import Page
+from homecrawl.rules import filters, sites
+from homecrawl.rules.admission import Admission
 from homecrawl.settings import Settings, load_settings, override
+from homecrawl.storage.store import Store, healing
 from homecrawl.workspace import PathLike, Workspace
 
 

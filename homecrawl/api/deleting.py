@@ -4,17 +4,17 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from homecrawl import urls
-from homecrawl.corpus import admission
-from homecrawl.corpus.cache import Cache, Entry
 from homecrawl.corpus.catalog import Progress
-from homecrawl.corpus.store import Store, healing
 from homecrawl.crawl import history
-from homecrawl.crawl.frontier import CACHED, SKIPPED, Frontier
+from homecrawl.crawl.frontier.frontier import CACHED, SKIPPED, Frontier
 from homecrawl.crawl.history import Run
 from homecrawl.errors import UsageError
+from homecrawl.reasons import Reason
+from homecrawl.storage.cache import Cache, Entry
+from homecrawl.storage.store import Store, healing
 from homecrawl.workspace import PathLike, Workspace
 
-_LEFT_OUT = (admission.EXCLUDED, admission.NOT_INCLUDED, admission.OUT_OF_SCOPE, admission.TOO_DEEP)
+_LEFT_OUT = (Reason.EXCLUDED, Reason.NOT_INCLUDED, Reason.OUT_OF_SCOPE, Reason.TOO_DEEP)
 
 
 class Doomed(NamedTuple):
@@ -28,7 +28,7 @@ def prune(
 ) -> list[Doomed]:
     """The cached pages that are gone, or that the filters and the scope now leave out. Hidden
     pages and start URLs stay, because the crawl goes through them."""
-    from homecrawl.export.pages import selected
+    from homecrawl.export.selected_pages import selected
 
     workspace = Workspace(dir)
     with selected(workspace, progress) as (catalog, selection, _):

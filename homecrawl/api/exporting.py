@@ -22,7 +22,7 @@ def _quiet(step: str, done: int, total: int) -> None:
 
 def pages(dir: PathLike = ".") -> Iterator[Page]:
     """Every page that an index would hold, in order of URL."""
-    from homecrawl.export.pages import whole_pages
+    from homecrawl.export.selected_pages import whole_pages
 
     return whole_pages(Workspace(dir), _quiet)
 
@@ -36,7 +36,7 @@ def export(
     progress: Progress = _quiet,
 ) -> int:
     """Write "pages", "records", "links" or "warc" to `out` or stdout. Returns how many."""
-    from homecrawl.export.pages import encoded_pages
+    from homecrawl.export.selected_pages import encoded_pages
 
     workspace, form = Workspace(dir), format or _format_of(out)
     if what not in (*rows.ROWS, "warc") or form not in FORMATS:
@@ -53,7 +53,7 @@ def export(
 
 def _export_warc(workspace: Workspace, stream: BinaryIO, compress: bool, progress: Progress) -> int:
     from homecrawl.corpus.selection import DUPLICATE, REDIRECT
-    from homecrawl.export.pages import selected
+    from homecrawl.export.selected_pages import selected
     from homecrawl.export.warc import write_warc
 
     with selected(workspace, progress) as (catalog, selection, _):

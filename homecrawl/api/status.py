@@ -11,11 +11,12 @@ from msgspec import Struct, field
 
 from homecrawl import urls
 from homecrawl.api import advice
-from homecrawl.corpus.admission import TRAP, Admission
-from homecrawl.corpus.store import Store, is_corruption
-from homecrawl.crawl import upkeep
-from homecrawl.crawl.frontier import CACHED, FAILED, QUEUED, REDIRECT, SKIPPED, Frontier
+from homecrawl.crawl.frontier import maintenance
+from homecrawl.crawl.frontier.frontier import CACHED, FAILED, QUEUED, REDIRECT, SKIPPED, Frontier
 from homecrawl.errors import HomecrawlError
+from homecrawl.reasons import Reason
+from homecrawl.rules.admission import Admission
+from homecrawl.storage.store import Store, is_corruption
 from homecrawl.workspace import PathLike, Workspace
 
 T = TypeVar("T")
@@ -84,7 +85,7 @@ def is_done(dir: PathLike = ".") -> bool:
 
 
 def _is_done(admission: Admission, frontier: Frontier) -> bool:
-    is_judged = upkeep.is_judged(admission, frontier.meta)
+    is_judged = maintenance.is_judged(admission, frontier.meta)
     return is_judged and frontier.meta.finished and not frontier.count(QUEUED)
 
 
@@ -116,7 +117,7 @@ def _status(workspace: Workspace, admission: Admission, frontier: Frontier) -> S
             weight[2] += state == QUEUED
             files.append((record.size, url))
             files = files if len(files) < 1000 else nlargest(_TOP, files)
-        if record.reason == TRAP:
+        if record.reason == Reason.TRAP:
             traps[record.detail] += 1
         elif state == FAILED and record.reason.startswith(("HTTP", "redirect", "bad", "gave")):
             broken[urls.number(url)] = BrokenLink(url, advice.describe(record), 0, [record.parent])

@@ -5,15 +5,16 @@ from dataclasses import dataclass, field
 from homecrawl import urls
 from homecrawl.api import advice
 from homecrawl.api.status import with_frontier
-from homecrawl.corpus.admission import Admission
-from homecrawl.corpus.cache import Entry
-from homecrawl.corpus.pool import Pool
-from homecrawl.corpus.reading import Reading, entry_size, read_page
-from homecrawl.crawl.frontier import QUEUED, SKIPPED, Frontier, Record
-from homecrawl.crawl.robots import BARRED, Robots
+from homecrawl.corpus.parsing import Reading, entry_size, read_page
+from homecrawl.crawl.frontier.frontier import QUEUED, SKIPPED, Frontier, Record
+from homecrawl.crawl.politeness.robots import Robots
 from homecrawl.errors import HomecrawlError, Refused, UsageError
 from homecrawl.extract.fields import check_selectors
 from homecrawl.extract.page import Page
+from homecrawl.reasons import Reason
+from homecrawl.rules.admission import Admission
+from homecrawl.storage.cache import Entry
+from homecrawl.workers.pool import Pool
 from homecrawl.workspace import PathLike, Workspace
 
 _LONGEST_CHAIN = 200
@@ -80,7 +81,7 @@ def _crawl_story(
         return f"failed: {entry.problem}"
     if record is None:
         rules = Robots(frontier.store, float).known(urls.origin(url))
-        reason = refusal or (BARRED if rules and not rules.allows(url) else "")
+        reason = refusal or (Reason.ROBOTS_TXT if rules and not rules.allows(url) else "")
         outcome = f"skipped: {reason}" if reason else "fetched"
         return f"not seen yet. If a crawled page linked to it, it would be {outcome}"
     if record.state == QUEUED:

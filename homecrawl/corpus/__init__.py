@@ -1,1 +1,1 @@
-"""What the stages share: the cache, the rules for URLs, parsed pages and their links."""
+"""The cached pages as a whole: parsed, selected for the index, and linked into a graph."""

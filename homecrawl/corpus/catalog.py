@@ -17,16 +17,16 @@ from typing import NamedTuple
 import msgspec
 
 from homecrawl import __version__, urls
-from homecrawl.corpus.admission import Admission
-from homecrawl.corpus.cache import Cache, Damaged, Entry
-from homecrawl.corpus.pool import HTML_AT_ONCE, Pool, batched
-from homecrawl.corpus.reading import Reading, parse_size, to_page
-from homecrawl.corpus.store import Store, signature
+from homecrawl.corpus.parsing import Reading, parse_size, to_page
 from homecrawl.corpus.summary import Summary
 from homecrawl.errors import Refused
-from homecrawl.extract import kinds
+from homecrawl.extract import file_types
 from homecrawl.extract.fields import check_selectors
 from homecrawl.extract.page import Page
+from homecrawl.rules.admission import Admission
+from homecrawl.storage.cache import Cache, Damaged, Entry
+from homecrawl.storage.store import Store, signature
+from homecrawl.workers.pool import HTML_AT_ONCE, Pool, batched
 from homecrawl.workspace import Workspace
 
 Progress = Callable[[str, int, int], None]  # a step's name, how much is done, of how much
@@ -96,7 +96,7 @@ class Catalog:
         self._listing.clear()
         for key in pages.keys():  # noqa: SIM118 (not a dict)
             stamp, size, written, kind = pages.stamp(key)
-            facts = stamp ^ salt, min(size, 2**32 - 1), kinds.KINDS.index(kind), written
+            facts = stamp ^ salt, min(size, 2**32 - 1), file_types.KINDS.index(kind), written
             self._listing += (row := _ROW.pack(bytes.fromhex(key), *facts))
             total += zlib.crc32(row) * (stamp | 1)
         self.listed = len(self._listing) // _ROW.size
@@ -143,7 +143,7 @@ class Catalog:
 
     def _job(self, place: int) -> _Job:
         key, stamp, size, kind, _ = _ROW.unpack_from(self._listing, place * _ROW.size)
-        return _Job(key.hex(), stamp, size, kinds.KINDS[kind])
+        return _Job(key.hex(), stamp, size, file_types.KINDS[kind])
 
     def _keep(self, store: Store, job: _Job, parsed: _Parsed | Refused | None) -> int:
         """Returns how many rows this one replaces."""
@@ -216,7 +216,7 @@ def _size(job: _Job) -> int:
 
 
 def _tree_size(job: _Job) -> int:
-    return job.size if job.kind == kinds.HTML else 1  # so that a very large page waits for it
+    return job.size if job.kind == file_types.HTML else 1  # so that a very large page waits for it
 
 
 def _parse(context: _Context, job: _Job) -> _Parsed | None:
@@ -232,7 +232,7 @@ def _parse(context: _Context, job: _Job) -> _Parsed | None:
     old = [] if context.is_new else _rows_of_page(worker_store(context.folder), summary.name)
     if old and (known := _decode_summary(old[0][1])).basis == summary.basis:
         summary = msgspec.structs.replace(known, stamp=job.stamp)
-    elif entry.body in kinds.DOCUMENTS and not context.reading.settings.crawl.documents:
+    elif entry.body in file_types.DOCUMENTS and not context.reading.settings.crawl.documents:
         summary.problem = summary.problem or "document: documents are turned off"
     elif entry.has_body:
         try:

@@ -6,10 +6,10 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from homecrawl.corpus.admission import UNLIMITED, Admission
-from homecrawl.corpus.arrays import Flags, Numbers
+from homecrawl.arrays import Flags, Numbers
 from homecrawl.corpus.summary import Summary
-from homecrawl.extract.kinds import SITEMAP
+from homecrawl.extract.file_types import SITEMAP
+from homecrawl.rules.admission import UNLIMITED, Admission
 
 
 def measure(

@@ -12,9 +12,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from homecrawl import urls
-from homecrawl.corpus.admission import Admission, Rewrite
-from homecrawl.corpus.arrays import Flags, Hashes, Numbers, bounds
+from homecrawl.arrays import Flags, Hashes, Numbers, bounds
 from homecrawl.corpus.summary import Summary
+from homecrawl.rules.admission import Admission, Rewrite
 
 _FEW_VARIANTS = 5  # more different texts than this behind one canonical URL is a mistake
 _NAMES_HOME, _MAY_RENAME = 1, 2

@@ -8,10 +8,10 @@ from typing import NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from homecrawl.corpus.arrays import Hashes, Numbers, distinct, mix
-from homecrawl.corpus.pool import batched
+from homecrawl.arrays import Hashes, Numbers, distinct, mix
 from homecrawl.corpus.selection import Selection
 from homecrawl.corpus.summary import MENU, NO_VOTE, Summary
+from homecrawl.workers.pool import batched
 
 _CHUNK_PAGES, _CHUNK_BYTES = 1000, 600_000
 _MENU_SHARE, _MENU_PAGES = 0.5, 4

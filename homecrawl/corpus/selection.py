@@ -12,13 +12,14 @@ from pathlib import Path
 import numpy as np
 
 from homecrawl import urls
+from homecrawl.arrays import Flags, Hashes, Numbers
 from homecrawl.corpus import distance, duplicates
-from homecrawl.corpus.admission import OUT_OF_SCOPE, TOO_DEEP, Admission
-from homecrawl.corpus.arrays import Flags, Hashes, Numbers
 from homecrawl.corpus.catalog import Catalog
 from homecrawl.corpus.spool import Spool
 from homecrawl.corpus.summary import Summary
-from homecrawl.extract.kinds import SITEMAP
+from homecrawl.extract.file_types import SITEMAP
+from homecrawl.reasons import Reason
+from homecrawl.rules.admission import Admission
 
 DUPLICATE, NOINDEX, REDIRECT = "duplicate", "noindex", "redirect"
 _LOGIN = "login: it was fetched with a login, and its host lacks publish = true"
@@ -117,10 +118,10 @@ class Selection:
         )
         too_deep, within_hops = distance.measure(admission, pages, roots, first, end - first)
         self._order, self._sorted = everyone
-        verdicts, outside = self.verdicts[first:end], self.code(OUT_OF_SCOPE)
+        verdicts, outside = self.verdicts[first:end], self.code(Reason.OUT_OF_SCOPE)
         verdicts[(verdicts == self.code(_HOPPED)) & ~within_hops] = outside
         verdicts[verdicts == self.code(_HOPPED)] = 0
-        verdicts[(verdicts == 0) & too_deep] = self.code(TOO_DEEP)
+        verdicts[(verdicts == 0) & too_deep] = self.code(Reason.TOO_DEEP)
 
     def _fold_duplicates(self, pages: duplicates.Likeness) -> Flags:
         self._fold(self.verdicts == 0, self.find(self.hashes))  # one URL in two crawlers
@@ -154,7 +155,7 @@ def _verdict(summary: Summary, admission: Admission) -> str:
         return str(refusal)
     is_outside = admission.reach(url) is None
     if is_outside and not admission.widest.hops:
-        return OUT_OF_SCOPE
+        return Reason.OUT_OF_SCOPE
     if summary.login and not any(host.publish for host in admission.host_settings(url)):
         return _LOGIN
     if summary.noindex:

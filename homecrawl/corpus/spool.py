@@ -9,8 +9,8 @@ from pathlib import Path
 
 import msgspec
 
-from homecrawl.corpus.pool import batched
 from homecrawl.corpus.summary import Summary
+from homecrawl.workers.pool import batched
 
 _CHUNK_PAGES, _CHUNK_BYTES = 200, 500_000
 _decode = msgspec.msgpack.Decoder(list[Summary]).decode

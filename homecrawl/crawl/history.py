@@ -3,7 +3,7 @@
 import msgspec
 
 from homecrawl import files
-from homecrawl.corpus.store import Store
+from homecrawl.storage.store import Store
 from homecrawl.workspace import Workspace
 
 RUNNING, KILLED, DONE = "running", "killed", "done"

@@ -10,25 +10,25 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
 
-from homecrawl.corpus.admission import Admission
-from homecrawl.corpus.cache import Entry
-from homecrawl.corpus.reading import Reading
-from homecrawl.crawl import upkeep
-from homecrawl.crawl.crew import Events, Scanner, Threads, all_cores, one_core, run_on
-from homecrawl.crawl.discovery import Discovery, LinkPolicy
-from homecrawl.crawl.dispatch import Dispatcher, Errand
-from homecrawl.crawl.frontier import Frontier
+from homecrawl.corpus.parsing import Reading
+from homecrawl.crawl.fetching.messages import Fetcher
+from homecrawl.crawl.fetching.preview import Previews
+from homecrawl.crawl.frontier import maintenance
+from homecrawl.crawl.frontier.discovery import Discovery, LinkPolicy
+from homecrawl.crawl.frontier.frontier import Frontier
 from homecrawl.crawl.history import DONE, Run
-from homecrawl.crawl.hosts import PATIENCE, Host
-from homecrawl.crawl.messages import Fetcher
 from homecrawl.crawl.pages import Pages
-from homecrawl.crawl.preview import Previews
+from homecrawl.crawl.politeness.downloader import Dispatcher, Errand
+from homecrawl.crawl.politeness.hosts import PATIENCE, Host
 from homecrawl.crawl.refresh import holding_place
-from homecrawl.crawl.steering import FilterWatcher
+from homecrawl.crawl.threads import Events, Scanner, Threads, all_cores, one_core, run_on
 from homecrawl.crawl.visit import Visitor
 from homecrawl.errors import HomecrawlError
 from homecrawl.extract.page import Page
+from homecrawl.rules.admission import Admission
+from homecrawl.rules.filter_watcher import FilterWatcher
 from homecrawl.settings import MB
+from homecrawl.storage.cache import Entry
 from homecrawl.workspace import Workspace
 
 PAGE_BUDGET, TIME_BUDGET, INTERRUPTED = "page budget", "time budget", "interrupted"
@@ -71,7 +71,7 @@ class Loop:
         self.dispatcher = Dispatcher(frontier, admission, previews, self._threads, clock)
         self.dispatcher.on_rules = self.discovery.offer_sitemaps
         self._visitor = Visitor(
-            admission, self.held, clock, run.id, upkeep.settings_mark(admission)
+            admission, self.held, clock, run.id, maintenance.settings_mark(admission)
         )
         self._pages = Pages(
             self.discovery,
@@ -110,9 +110,9 @@ class Loop:
         self._check_disk()
         if meta.refresh:
             self.dispatcher.robots.not_before = meta.refresh.started
-            self._passes.append(upkeep.queue_for_refresh(self.discovery))
+            self._passes.append(maintenance.queue_for_refresh(self.discovery))
         is_judged = (
-            upkeep.is_judged(admission, meta) and meta.renders >= self._settings.crawl.render
+            maintenance.is_judged(admission, meta) and meta.renders >= self._settings.crawl.render
         )
         if not is_judged or meta.ask_again or self._hooks.link_policy:
             meta.ask_again = self._hooks.link_policy is not None
@@ -153,7 +153,7 @@ class Loop:
 
     def _check_against_cache(self) -> None:
         now = self._hooks.clock()
-        self._passes.append(upkeep.check_against_cache(self.discovery, self._workspace, now))
+        self._passes.append(maintenance.check_against_cache(self.discovery, self._workspace, now))
 
     def _handle_events(self, wait: float) -> None:
         with suppress(queue.Empty):
@@ -262,8 +262,8 @@ class Loop:
         self.discovery.admission = self.dispatcher.admission = self._visitor.admission = admission
         self._scanner.reading = Reading.under(admission)
         meta = self._frontier.meta
-        meta.reach = sorted({*meta.reach, *upkeep.reach_marks(admission)})
-        self._rule_pass = upkeep.apply_rules(self.discovery, self.dispatcher.robots)
+        meta.reach = sorted({*meta.reach, *maintenance.reach_marks(admission)})
+        self._rule_pass = maintenance.apply_rules(self.discovery, self.dispatcher.robots)
 
     def _start_known(self, entry: Entry) -> None:
         """A start URL's first answer can move the scope: it redirects, or it is a sitemap."""

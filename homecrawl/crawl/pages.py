@@ -7,24 +7,25 @@ from concurrent.futures import Future
 from functools import partial
 
 from homecrawl import urls
-from homecrawl.corpus.cache import Cache, Entry, iso_time
-from homecrawl.crawl import hosts, messages, refresh, visit
-from homecrawl.crawl.browser import Renderer
-from homecrawl.crawl.crew import Events, Scanner, Threads, all_cores
-from homecrawl.crawl.discovery import Discovery
-from homecrawl.crawl.dispatch import Answer, Dispatcher, Errand, describe, trouble_of
-from homecrawl.crawl.frontier import CACHED, FAILED, LAST, SITEMAP, SKIPPED, Record
+from homecrawl.crawl import refresh, visit
+from homecrawl.crawl.fetching import messages
+from homecrawl.crawl.fetching.browser import Renderer
+from homecrawl.crawl.fetching.messages import FetchError, Response
+from homecrawl.crawl.frontier.discovery import Discovery
+from homecrawl.crawl.frontier.frontier import CACHED, FAILED, LAST, SITEMAP, SKIPPED, Record
 from homecrawl.crawl.history import Run
-from homecrawl.crawl.hosts import Host
-from homecrawl.crawl.messages import FetchError, Response
+from homecrawl.crawl.politeness import hosts
+from homecrawl.crawl.politeness.downloader import Answer, Dispatcher, Errand, describe, trouble_of
+from homecrawl.crawl.politeness.hosts import Host
 from homecrawl.crawl.refresh import Held
-from homecrawl.crawl.robots import BARRED
-from homecrawl.crawl.scan import DAMAGED, Scan, ScanJob
-from homecrawl.crawl.upkeep import GAVE_UP
+from homecrawl.crawl.scan import Scan, ScanJob
+from homecrawl.crawl.threads import Events, Scanner, Threads, all_cores
 from homecrawl.crawl.visit import Stored, Visit, Visitor
 from homecrawl.errors import Refused
-from homecrawl.extract import kinds
+from homecrawl.extract import file_types
 from homecrawl.extract.page import Page
+from homecrawl.reasons import Reason
+from homecrawl.storage.cache import Cache, Entry, iso_time
 
 _TRIES_IN_A_RUN, _RUNS_BEFORE_GIVING_UP = 3, 3
 
@@ -64,7 +65,7 @@ class Pages:
             self._frontier.move(record, SKIPPED, *refusal)
             return True
         old = self._cache.entry(url)
-        is_html = old is not None and old.is_live and old.body == kinds.HTML
+        is_html = old is not None and old.is_live and old.body == file_types.HTML
         render = self._settings.renders(url) or (old is not None and old.rendered)
         is_due = record.stale or (is_html and render and not (old and old.rendered))
         if old and not is_due and old.settings in ("", self._visitor.settings_mark):
@@ -95,7 +96,11 @@ class Pages:
         if isinstance(answer, FetchError) or trouble_of(answer):
             return answer
         if isinstance(answer, Refused):
-            return answer if answer.reason == messages.PRIVATE else self._visitor.store(job, answer)
+            return (
+                answer
+                if answer.reason == Reason.PRIVATE_ADDRESS
+                else self._visitor.store(job, answer)
+            )
         if job.render and answer.status == 200 and self._visitor.is_html(job, answer):
             return answer
         return self._visitor.store(job, answer)
@@ -115,11 +120,11 @@ class Pages:
         return self._use(record, result)
 
     def _count(self, job: Visit, stored: Stored) -> None:
-        is_page = stored.entry.is_live and stored.entry.body != kinds.SITEMAP
+        is_page = stored.entry.is_live and stored.entry.body != file_types.SITEMAP
         self._run.fetched += is_page and stored.outcome != visit.KEPT
         self._run.added += is_page and stored.outcome == visit.ADDED
         self._run.failed += stored.outcome == visit.KEPT or stored.entry.status >= 400
-        if job.old and job.old.is_live and job.old.body != kinds.SITEMAP:
+        if job.old and job.old.is_live and job.old.body != file_types.SITEMAP:
             self._checked(job.url)
 
     def _checked(self, url: str) -> None:
@@ -132,21 +137,21 @@ class Pages:
         entry = stored.entry
         is_held = stored.folder != self._cache.folder
         record.restamp(self._cache)
-        record.rendered = entry.rendered or entry.body != kinds.HTML
+        record.rendered = entry.rendered or entry.body != file_types.HTML
         if self._discovery.admission.is_start(record.url):
             self.on_start_known(entry)
         if is_held and not entry.is_live:
             gist = zlib.crc32(entry.location.partition("?")[0].encode())  # 0 without one
             old_gist = zlib.crc32(record.url.encode())
             refresh.hold(self._frontier, Held(record.url, True, gist, old_gist, entry.location))
-        record.sitemap |= entry.body == kinds.SITEMAP
+        record.sitemap |= entry.body == file_types.SITEMAP
         if entry.location:
             self._discovery.redirected(record, entry, stored.raw_location)
         elif entry.problem:
             reason, _, detail = entry.problem.partition(": ")
             self._frontier.move(record, FAILED, reason, detail)
         elif stored.outcome in (visit.UNCHANGED, visit.KEPT) and not record.unread:
-            self._frontier.move(record, SITEMAP if entry.body == kinds.SITEMAP else CACHED)
+            self._frontier.move(record, SITEMAP if entry.body == file_types.SITEMAP else CACHED)
         else:
             wants_page = self.on_page is not None and stored.outcome in (visit.ADDED, visit.CHANGED)
             job = ScanJob(entry, stored.folder, is_held or record.chained, wants_page)
@@ -154,12 +159,14 @@ class Pages:
 
     def _scanned(self, record: Record, stored: Stored, scan: Scan | Refused) -> None:
         frontier, entry = self._frontier, stored.entry
-        state = SITEMAP if entry.body == kinds.SITEMAP else CACHED
-        if isinstance(scan, Refused) and scan.reason == DAMAGED:
+        state = SITEMAP if entry.body == file_types.SITEMAP else CACHED
+        if isinstance(scan, Refused) and scan.reason == Reason.DAMAGED:
             record.stale = True
             self._tries[record.url] += 1
             is_hopeless = self._tries[record.url] > _TRIES_IN_A_RUN
-            return frontier.defer(record, DAMAGED) if is_hopeless else frontier.enqueue(record)
+            return (
+                frontier.defer(record, Reason.DAMAGED) if is_hopeless else frontier.enqueue(record)
+            )
         record.unread = False
         if isinstance(scan, Refused):
             return frontier.move(record, state, scan.reason, scan.detail)
@@ -200,21 +207,24 @@ class Pages:
         if record.strikes < _RUNS_BEFORE_GIVING_UP:
             return self._frontier.defer(record, reason)
         record.failed_at = self._clock()
-        return self._frontier.move(record, FAILED, GAVE_UP, reason)
+        return self._frontier.move(record, FAILED, Reason.GAVE_UP, reason)
 
     def _bar(self, record: Record, refusal: Refused) -> None:
         self._frontier.move(record, SKIPPED, refusal.reason, refusal.detail)
         self._frontier.meta.ask_again = True  # a hotel's sign-in page answers for every name
 
     def _barred_by_robots(self, record: Record, old: Entry | None) -> None:
-        if old and old.is_live and old.body != kinds.SITEMAP:
+        if old and old.is_live and old.body != file_types.SITEMAP:
             barred = Entry(
-                record.url, time=iso_time(self._clock()), problem=BARRED, settings=BARRED
+                record.url,
+                time=iso_time(self._clock()),
+                problem=Reason.ROBOTS_TXT,
+                settings=Reason.ROBOTS_TXT,
             )
             self._held.write(visit.without_page(barred, old))
             self._checked(record.url)
             refresh.hold(self._frontier, Held(record.url, vanished=True))
-        self._frontier.move(record, SKIPPED, BARRED)
+        self._frontier.move(record, SKIPPED, Reason.ROBOTS_TXT)
 
     def _render(self, job: Visit, response: Response) -> Stored:
         return self._visitor.store(job, self._renderer.render(job.ask, response), rendered=True)

@@ -11,9 +11,9 @@ from pathlib import Path
 import msgspec
 
 from homecrawl import urls
-from homecrawl.corpus.cache import Cache, Damaged, Entry
-from homecrawl.crawl.frontier import CACHED, Frontier
+from homecrawl.crawl.frontier.frontier import CACHED, Frontier
 from homecrawl.crawl.history import Run
+from homecrawl.storage.cache import Cache, Damaged, Entry
 
 _MANY_PAGES = 20
 _SAME_PAGE_TOO_OFTEN, _NEARLY_ALL = 10, 0.9

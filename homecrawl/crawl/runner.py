@@ -9,17 +9,18 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 
 from homecrawl import urls
-from homecrawl.corpus.admission import Admission
-from homecrawl.corpus.cache import iso_time
-from homecrawl.corpus.store import Store
-from homecrawl.crawl import history, upkeep
-from homecrawl.crawl.frontier import Frontier, Refresh
-from homecrawl.crawl.guard import Guard, Resolver
+from homecrawl.crawl import history
+from homecrawl.crawl.fetching.address_guard import Guard, Resolver
+from homecrawl.crawl.fetching.messages import Fetcher
+from homecrawl.crawl.frontier import maintenance
+from homecrawl.crawl.frontier.frontier import Frontier, Refresh
 from homecrawl.crawl.history import Run
 from homecrawl.crawl.loop import INTERRUPTED, Hooks, Loop
-from homecrawl.crawl.messages import Fetcher
 from homecrawl.crawl.refresh import Settlement
 from homecrawl.errors import HomecrawlError
+from homecrawl.rules.admission import Admission
+from homecrawl.storage.cache import iso_time
+from homecrawl.storage.store import Store
 from homecrawl.workspace import Workspace
 
 UNFINISHED = "unfinished"  # some hosts or pages have to wait for a later run
@@ -40,7 +41,7 @@ def run_crawl(
     """Returns the run, the frontier, how many requests were answered, and the rules at its end."""
     admission.cache.recover()
     frontier = Frontier(store)
-    marks = upkeep.reach_marks(admission)
+    marks = maintenance.reach_marks(admission)
     if not set(frontier.meta.reach) <= set(marks):
         frontier.clear()
     meta, now = frontier.meta, hooks.clock()
@@ -79,7 +80,7 @@ def _fetcher(workspace: Workspace, admission: Admission, orders: Orders) -> Iter
     if orders.fetcher:
         yield orders.fetcher
         return
-    from homecrawl.crawl.fetcher import HttpFetcher  # requests is slow to import
+    from homecrawl.crawl.fetching.http_fetcher import HttpFetcher  # requests is slow to import
 
     settings = admission.settings
     starts = [site.preview or site.url for site in admission.sites if not site.is_folder]

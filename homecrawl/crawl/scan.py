@@ -7,17 +7,18 @@ from typing import NamedTuple
 from urllib.parse import unquote
 
 from homecrawl import urls
-from homecrawl.corpus.cache import Cache, Damaged, Entry
-from homecrawl.corpus.reading import Reading, check_link_count, to_page
+from homecrawl.corpus.parsing import Reading, check_link_count, to_page
 from homecrawl.errors import Refused
-from homecrawl.extract import kinds
+from homecrawl.extract import file_types
+from homecrawl.extract.decoding import decode
 from homecrawl.extract.html import drop_unseen
 from homecrawl.extract.links import link_targets
 from homecrawl.extract.page import Page
-from homecrawl.extract.tree import decode, link_trees, obey_robots
+from homecrawl.extract.tree import link_trees, obey_robots
+from homecrawl.reasons import Reason
 from homecrawl.settings import MB
+from homecrawl.storage.cache import Cache, Damaged, Entry
 
-DAMAGED = "damaged"
 _PUNCTUATION_OUT = bytes(b if b > 127 or chr(b).isalnum() else 32 for b in range(256))
 _SERIAL = re.compile(rb"[0-9]+|[0-9a-fA-F]{4,}|\w{14,}")  # a number, or a request's id
 _UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")  # a group may have no digit
@@ -48,9 +49,9 @@ def scan(reading: Reading, job: ScanJob) -> Scan | Refused:
     entry = job.entry
     try:
         body = Cache(job.folder).body(entry)
-        if entry.body == kinds.SITEMAP:
+        if entry.body == file_types.SITEMAP:
             found = _scan_sitemap(reading, entry, body)
-        elif entry.body == kinds.HTML:
+        elif entry.body == file_types.HTML:
             found = _scan_html(reading, job, body)
         else:
             obey_robots(page := Page(entry.url), [entry.x_robots_tag])
@@ -60,10 +61,10 @@ def scan(reading: Reading, job: ScanJob) -> Scan | Refused:
             if isinstance(before, Scan):  # only a page that was indexed can vanish
                 noindex = found.noindex and not before.noindex
                 found = found._replace(old_gist=before.gist, noindex=noindex)
-        wants_page = job.wants_page and entry.body != kinds.SITEMAP
+        wants_page = job.wants_page and entry.body != file_types.SITEMAP
         whole = to_page(reading, entry, body) if wants_page else None
     except Damaged as error:
-        return Refused(DAMAGED, str(error))
+        return Refused(Reason.DAMAGED, str(error))
     except Refused as refusal:
         return refusal
     links = list(map(reading.rewrite, found.links)) if reading.rewrite else found.links

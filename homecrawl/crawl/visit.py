@@ -9,13 +9,14 @@ from typing import NamedTuple
 import msgspec
 
 from homecrawl import urls
-from homecrawl.corpus.admission import DOCUMENTS_OFF, Admission
-from homecrawl.corpus.cache import Cache, Entry, digest, iso_time
-from homecrawl.crawl import logins
-from homecrawl.crawl.messages import REDIRECTS, Request, Response
+from homecrawl.crawl.fetching import logins
+from homecrawl.crawl.fetching.messages import REDIRECTS, Request, Response
 from homecrawl.errors import Refused
-from homecrawl.extract import kinds
+from homecrawl.extract import file_types
+from homecrawl.reasons import Reason
+from homecrawl.rules.admission import DOCUMENTS_OFF, Admission
 from homecrawl.settings import MB
+from homecrawl.storage.cache import Cache, Entry, digest, iso_time
 
 ADDED, CHANGED, UNCHANGED, NO_PAGE, KEPT = "added", "changed", "unchanged", "no page", "kept"
 MISSING = ("HTTP 404", "HTTP 410")
@@ -81,24 +82,24 @@ class Visitor:
         )
 
     def _kind(self, visit: Visit, content_type: str, head: bytes) -> str:
-        kind = kinds.sniff(visit.url, content_type, head, visit.maybe_sitemap)
+        kind = file_types.sniff(visit.url, content_type, head, visit.maybe_sitemap)
         if kind is None:
             label = content_type.partition(";")[0][:60]
-            raise Refused("not a page", "binary data" if label in ("", "text/html") else label)
-        if kind in kinds.DOCUMENTS and not self._settings.crawl.documents:
+            raise Refused(Reason.NOT_A_PAGE, "binary data" if label in ("", "text/html") else label)
+        if kind in file_types.DOCUMENTS and not self._settings.crawl.documents:
             raise Refused(*DOCUMENTS_OFF)
         return kind
 
     def is_html(self, visit: Visit, response: Response) -> bool:
         """Whether this is a whole HTML page, within the size limit."""
-        kind = kinds.sniff(
+        kind = file_types.sniff(
             visit.url, response.header("content-type"), response.body, visit.maybe_sitemap
         )
-        return kind == kinds.HTML and len(response.body) <= self._settings.limits.body_mb * MB
+        return kind == file_types.HTML and len(response.body) <= self._settings.limits.body_mb * MB
 
     def _most_bytes(self, visit: Visit, content_type: str, head: bytes) -> int:
         limits = self._settings.limits
-        is_sitemap = self._kind(visit, content_type, head) == kinds.SITEMAP
+        is_sitemap = self._kind(visit, content_type, head) == file_types.SITEMAP
         return int((limits.sitemap_mb if is_sitemap else limits.body_mb) * MB)
 
     def store(self, visit: Visit, answer: Response | Refused, rendered: bool = False) -> Stored:
@@ -141,13 +142,15 @@ class Visitor:
     def _store_body(self, visit: Visit, entry: Entry, answer: Response, rendered: bool) -> Stored:
         old, body, content_type = visit.old, answer.body, answer.header("content-type")
         if not body or body.isspace():
-            raise Refused("empty page")
+            raise Refused(Reason.EMPTY_BODY)
         kind = self._kind(visit, content_type, body)
         if len(body) > self._most_bytes(visit, content_type, body):
-            setting = "sitemap_mb" if kind == kinds.SITEMAP else "body_mb"
-            raise Refused("too large", f"see limits.{setting}")
-        if old and old.is_live and old.body == kinds.SITEMAP != kind:
-            raise Refused("not a sitemap now")  # an error page, which must not change the scope
+            setting = "sitemap_mb" if kind == file_types.SITEMAP else "body_mb"
+            raise Refused(Reason.TOO_LARGE, f"see limits.{setting}")
+        if old and old.is_live and old.body == file_types.SITEMAP != kind:
+            raise Refused(
+                Reason.NO_LONGER_A_SITEMAP
+            )  # an error page, which must not change the scope
         entry.login = any(map(logins.is_login, self.admission.host_settings(visit.url)))
         entry.body, entry.digest, entry.rendered = kind, digest(body), rendered
         entry.content_type = " ".join(content_type.split())
@@ -167,7 +170,7 @@ class Visitor:
 
     def _write(self, outcome: str, entry: Entry, body: bytes | None, old: Entry | None) -> Stored:
         """What would replace a live page is held, until the refresh has seen enough of its host."""
-        is_held = old is not None and old.is_live and old.body != kinds.SITEMAP
+        is_held = old is not None and old.is_live and old.body != file_types.SITEMAP
         if is_held:
             self._guarded(partial(self._held.write, entry, body))
         else:

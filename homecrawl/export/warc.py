@@ -6,8 +6,8 @@ from http import HTTPStatus
 from typing import BinaryIO
 
 from homecrawl import __version__
-from homecrawl.corpus.cache import Cache, Damaged, Entry
 from homecrawl.errors import missing_extra
+from homecrawl.storage.cache import Cache, Damaged, Entry
 
 
 def write_warc(cache: Cache, entries: Iterable[Entry], stream: BinaryIO, compress: bool) -> int:

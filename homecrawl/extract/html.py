@@ -6,9 +6,9 @@ import msgspec
 from selectolax.lexbor import LexborNode
 
 from homecrawl import urls
-from homecrawl.extract.chrome import find_chrome
 from homecrawl.extract.fields import read_fields
 from homecrawl.extract.links import named_links
+from homecrawl.extract.navigation import find_chrome
 from homecrawl.extract.page import Page, one_line
 from homecrawl.extract.sections import LONGEST_HEADING, mark_blocks, read_sections
 from homecrawl.extract.tree import Tree, has_ancestor, visible_text

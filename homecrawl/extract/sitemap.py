@@ -12,6 +12,7 @@ from w3lib.encoding import html_to_unicode
 
 from homecrawl import urls
 from homecrawl.errors import Refused
+from homecrawl.reasons import Reason
 
 _ENTRY = re.compile(r"<(?:\w+:)?(?:url|sitemap|item|entry)[\s>]")
 _PREFIX = re.compile(r"""(</?)\w+:|\sxmlns=["'][^"']*["']""")
@@ -47,7 +48,7 @@ def _gunzip(body: bytes, most_bytes: int) -> bytes:
         for start in range(0, len(body), 4096):
             data += inflater.decompress(body[start : start + 4096])
             if len(data) > most_bytes:
-                raise Refused("too large", "the sitemap unpacks past limits.sitemap_mb")
+                raise Refused(Reason.TOO_LARGE, "the sitemap unpacks past limits.sitemap_mb")
     except zlib.error:
         pass  # keep what came before the damage
     return bytes(data)

@@ -9,7 +9,6 @@ from functools import cache
 from html import escape
 
 from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser, LexborNode
-from w3lib.encoding import html_to_unicode
 
 from homecrawl import urls
 from homecrawl.extract.page import Page, one_line
@@ -44,10 +43,6 @@ def _role_of_tag(links_only: bool) -> dict[int, int]:
         for tag in tags.split()
         if role >= _TEXT_ROLES or not links_only
     }
-
-
-def decode(url: str, content_type: str, body: bytes) -> str:
-    return html_to_unicode(content_type, body, url=url)[1]
 
 
 class Tree:

@@ -10,11 +10,11 @@ import msgspec
 
 from homecrawl import __version__, files, urls
 from homecrawl.corpus.catalog import Catalog, Progress
-from homecrawl.corpus.pool import Pool, default_jobs
-from homecrawl.corpus.store import healing, signature
 from homecrawl.errors import HomecrawlError, UsageError
-from homecrawl.index import output, page
+from homecrawl.index.site import output, search_page
 from homecrawl.settings import MB, IndexSettings
+from homecrawl.storage.store import healing, signature
+from homecrawl.workers.pool import Pool, default_jobs
 from homecrawl.workspace import Busy, Workspace
 
 if TYPE_CHECKING:
@@ -106,7 +106,7 @@ class _Build:
         self._catalogs, self._out, self._settings, self._state = catalogs, out, settings, state
         self._progress, self._say, self._tuning = progress, say, tuning
         self._scratch = scratch
-        self._page = page.page_files(settings)
+        self._page = search_page.page_files(settings)
         self._record = state / f"last-{signature(str(out))}.json"
 
     def run(self) -> BuildResult:

@@ -12,18 +12,19 @@ import numpy as np
 from numpy.typing import NDArray
 
 from homecrawl import urls
-from homecrawl.corpus.arrays import Flags, distinct, mix
+from homecrawl.arrays import Flags, distinct, mix
 from homecrawl.corpus.catalog import Catalog
 from homecrawl.corpus.selection import DUPLICATE, Selection
 from homecrawl.corpus.summary import Summary
-from homecrawl.extract.kinds import HTML
-from homecrawl.index import naming, scoring
-from homecrawl.index.anchors import open_anchors
-from homecrawl.index.document import Job
-from homecrawl.index.fields import FieldValues
-from homecrawl.index.linking import Linking
+from homecrawl.extract.file_types import HTML
+from homecrawl.index import scoring
+from homecrawl.index.analysis import naming
+from homecrawl.index.analysis.document import Job
+from homecrawl.index.analysis.link_analysis import Linking
+from homecrawl.index.analysis.link_texts import open_anchors
+from homecrawl.index.analysis.templates import Template, Templates
 from homecrawl.index.scoring import Weights
-from homecrawl.index.templates import Template, Templates
+from homecrawl.index.site.field_files import FieldValues
 
 _NO_TEMPLATE = Template()
 _URLS_AT_ONCE = 2000

@@ -9,18 +9,20 @@ import numpy as np
 
 from homecrawl import __version__, site_format, words
 from homecrawl.corpus.catalog import Catalog, Progress
-from homecrawl.corpus.pool import Pool
-from homecrawl.corpus.process import give_back_memory
 from homecrawl.corpus.selection import Selection
-from homecrawl.corpus.store import signature
-from homecrawl.index import acronyms, inversion, linking, merge, runs, scoring, verdicts
-from homecrawl.index.blocks import Blocks
-from homecrawl.index.output import Output
+from homecrawl.index import scoring, verdicts
+from homecrawl.index.analysis import acronyms, link_analysis
 from homecrawl.index.plan import Plan, indexed_hosts
+from homecrawl.index.postings import inversion, merge, runs
+from homecrawl.index.postings.shards import Layout, Shard, empty_shard
+from homecrawl.index.postings.vocabulary import Vocabulary
 from homecrawl.index.scoring import Weights
-from homecrawl.index.shards import Layout, Shard, empty_shard
-from homecrawl.index.vocabulary import Vocabulary
+from homecrawl.index.site.output import Output
+from homecrawl.index.site.text_blocks import Blocks
 from homecrawl.settings import IndexSettings
+from homecrawl.storage.store import signature
+from homecrawl.workers.pool import Pool
+from homecrawl.workers.process import give_back_memory
 
 
 class Tuning(NamedTuple):
@@ -50,8 +52,8 @@ class Writer:
         selection = Selection(catalogs, scratch)
         give_back_memory()
         self.hosts, self.left_out = indexed_hosts(selection), verdicts.count_left_out(selection)
-        context = linking.Context(scratch, len(self.hosts) > 1, self._layout.heap)
-        links = pool.submit(linking.study_links, context, selection)
+        context = link_analysis.Context(scratch, len(self.hosts) > 1, self._layout.heap)
+        links = pool.submit(link_analysis.study_links, context, selection)
         self.warnings = verdicts.record_verdicts(catalogs, selection)
         self.plan = Plan(catalogs, selection, scratch)
         salt = signature(__version__, site_format.VERSION, settings.language, self._weights)

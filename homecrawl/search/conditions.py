@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 
 from homecrawl import words
-from homecrawl.search.files import Index, Piece
+from homecrawl.search.index_files import Index, Piece
 from homecrawl.search.lookup import Clause, Lookup
 from homecrawl.search.matching import Reading, exact_readings
 from homecrawl.search.query import QUOTES, Filter, Query

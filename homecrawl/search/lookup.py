@@ -6,7 +6,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from homecrawl import words
-from homecrawl.search.files import Index, Postings
+from homecrawl.search.index_files import Index, Postings
 from homecrawl.site_format import ALIAS, EQUIVALENT, SHORTEST_CORRECTED
 
 Clause = list[Postings]  # a page must be in one of these lists

@@ -4,7 +4,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from homecrawl import words
-from homecrawl.search.files import Postings
+from homecrawl.search.index_files import Postings
 from homecrawl.search.lookup import Clause, Lookup
 from homecrawl.search.query import Query, Unit, unit
 

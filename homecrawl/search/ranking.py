@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from homecrawl.search.conditions import Conditions, overlaps
-from homecrawl.search.files import Chunk, Index, Postings
+from homecrawl.search.index_files import Chunk, Index, Postings
 from homecrawl.search.lookup import Clause
 from homecrawl.search.matching import Bonus, Reading, Want
 

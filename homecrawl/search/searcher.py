@@ -11,7 +11,7 @@ from typing import NamedTuple
 from homecrawl.errors import HomecrawlError
 from homecrawl.search import ranking
 from homecrawl.search.conditions import Conditions, facet_names
-from homecrawl.search.files import Index, Piece
+from homecrawl.search.index_files import Index, Piece
 from homecrawl.search.lookup import Budget, Lookup
 from homecrawl.search.matching import Bonus, Want, find_bonuses, find_wants
 from homecrawl.search.query import parse

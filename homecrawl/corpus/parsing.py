@@ -1,0 +1,84 @@
+"""A cached pair as a Page. Runs in the pool's workers."""
+
+from pathlib import Path
+from typing import NamedTuple
+
+from homecrawl import urls
+from homecrawl.errors import Refused
+from homecrawl.extract import file_types
+from homecrawl.extract.decoding import decode
+from homecrawl.extract.fields import read_fields
+from homecrawl.extract.html import read_html
+from homecrawl.extract.page import Link, Page
+from homecrawl.extract.tree import Tree, obey_robots
+from homecrawl.reasons import Reason
+from homecrawl.rules.admission import Admission, Rewrite
+from homecrawl.settings import MB, Settings
+from homecrawl.storage.cache import Cache, Damaged, Entry
+
+_UNPACKED = 15  # roughly, for a gzipped sitemap or a document
+
+
+class Reading(NamedTuple):
+    """What a worker needs to read a workspace's pages."""
+
+    cache: Path
+    settings: Settings
+    rewrite: Rewrite
+
+    @classmethod
+    def under(cls, admission: Admission) -> "Reading":
+        return cls(admission.cache.folder, admission.settings, admission.rewrite)
+
+
+def parse_size(kind: str, size: int) -> int:
+    """The size by which the parser limits are scaled."""
+    return max(size, 0) * (1 if kind == file_types.HTML else _UNPACKED)
+
+
+def entry_size(entry: Entry) -> int:
+    return parse_size(entry.body, entry.length if entry.length >= 0 else 10 * MB)
+
+
+def check_link_count(count: int, settings: Settings) -> None:
+    if count > settings.limits.links_per_page:
+        raise Refused(Reason.TOO_MANY_LINKS, f"{count}; see limits.links_per_page")
+
+
+def to_page(reading: Reading, entry: Entry, body: bytes) -> Page:
+    """Raises Refused for a page past a limit, or a document that cannot be read."""
+    url, settings = urls.join(entry.url) or entry.url, reading.settings
+    if entry.body == file_types.HTML:
+        tree = Tree(url, decode(url, entry.content_type, body), entry.x_robots_tag)
+        page = read_html(tree, settings)
+        if len(page.links) > settings.limits.links_per_page:
+            check_link_count(len({link.url for link in page.links}), settings)
+    elif entry.body == file_types.SITEMAP:
+        from homecrawl.extract.sitemap import read_sitemap
+
+        listed = read_sitemap(url, body, int(settings.limits.sitemap_mb * MB))
+        page = Page(url, links=[Link(item.url, menu=item.is_sitemap) for item in listed])
+    else:
+        from homecrawl.extract.documents import read_document
+
+        try:
+            page = read_document(url, entry.body, entry.content_type, body)
+        except Exception as error:  # each library has its own ways to fail on a bad file
+            raise Refused(Reason.UNREADABLE_DOCUMENT, str(error)[:200]) from None
+        obey_robots(page, [entry.x_robots_tag])
+        read_fields(page, settings.fields, entry.body, None)
+    if rewrite := reading.rewrite:
+        for link in page.links:
+            link.url = rewrite(link.url)
+        page.canonical = page.canonical and rewrite(page.canonical)
+        page.redirect = page.redirect and rewrite(page.redirect)
+    return page
+
+
+def read_page(reading: Reading, entry: Entry) -> Page | Refused:
+    try:
+        return to_page(reading, entry, Cache(reading.cache).body(entry))
+    except Damaged as error:
+        return Refused(Reason.DAMAGED, f"{error}; crawl fetches it again")
+    except Refused as refusal:
+        return refusal

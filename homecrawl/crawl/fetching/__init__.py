@@ -1,0 +1,1 @@
+"""Making one request: HTTP, TLS, logins, the address guard, Chromium and local previews."""

@@ -1,0 +1,1 @@
+"""Which URLs the crawl knows, and which of them it fetches next."""

@@ -1,0 +1,117 @@
+"""The pages that an index would hold. As in a build, only those that have changed are parsed."""
+
+import shutil
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import NamedTuple
+
+from homecrawl.corpus.catalog import Catalog, Progress, stored_page, worker_store
+from homecrawl.corpus.graph import Graph, link_chunks
+from homecrawl.corpus.selection import Selection
+from homecrawl.corpus.summary import Summary
+from homecrawl.errors import HomecrawlError
+from homecrawl.export import formats
+from homecrawl.export.formats import Encoded
+from homecrawl.export.rows import ROWS, Standing
+from homecrawl.extract.page import Page
+from homecrawl.settings import Field
+from homecrawl.storage.store import Store, healing, is_corruption
+from homecrawl.workers.pool import Pool, batched, default_jobs
+from homecrawl.workspace import Workspace
+
+_BATCH_PAGES, _BATCH_BYTES = 200, 200_000
+
+
+class _Item(NamedTuple):
+    summary: Summary
+    url: str
+    standing: Standing
+
+
+class _Wanted(NamedTuple):
+    store: Path
+    fields: Mapping[str, Field]
+    what: str
+    form: str
+
+
+class Selected(NamedTuple):
+    catalog: Catalog
+    selection: Selection
+    scratch: Path
+
+
+@contextmanager
+def selected(workspace: Workspace, progress: Progress) -> Iterator[Selected]:
+    """The workspace's pages as they stand now, with a verdict on each."""
+    catalog = Catalog(workspace)
+
+    def select() -> Selection:
+        with Pool(default_jobs(), catalog.settings.limits) as pool:
+            catalog.list_files()
+            catalog.sync(pool, progress)
+        return Selection([catalog], scratch)
+
+    workspace.require_cache()
+    with workspace.lock("index"), workspace.scratch() as scratch:
+        try:
+            yield Selected(catalog, healing([catalog.folder], select), scratch)
+        except Exception as error:  # too late to start again: some pages have been handed on
+            if not is_corruption(error):
+                raise
+            shutil.rmtree(catalog.folder, ignore_errors=True)
+            raise HomecrawlError("cache/.state was damaged, and is mended: run it again") from None
+
+
+def _whole_page(store: Store, summary: Summary, url: str, with_links: bool = True) -> Page:
+    page = stored_page(store, summary.name)
+    page.url, page.link_texts = url, []
+    page.links += summary.unpack_links() if with_links else []
+    return page
+
+
+def whole_pages(workspace: Workspace, progress: Progress) -> Iterator[Page]:
+    with (
+        selected(workspace, progress) as (catalog, selection, _),
+        Store(catalog.folder) as store,
+    ):
+        for n, _, summary in selection.indexed():
+            yield _whole_page(store, summary, selection.shown_url(n, 0, summary))
+
+
+def encoded_pages(
+    workspace: Workspace, what: str, form: str, progress: Progress
+) -> Iterator[Encoded]:
+    """The pages' rows in order of URL, encoded in the workers."""
+    with (
+        selected(workspace, progress) as (catalog, selection, scratch),
+        Pool(default_jobs(), catalog.settings.limits) as pool,
+    ):
+        pool.prepare(_encode)
+        with Graph(selection, scratch) as graph:
+            for links in link_chunks(selection):
+                graph.add(links)
+            ranks, inbound, outbound = graph.page_rank(), graph.inbound, graph.outbound
+        items = (
+            _Item(
+                summary,
+                selection.shown_url(n, 0, summary),
+                Standing(round(ranks.item(n), 4), inbound.item(n), outbound.item(n)),
+            )
+            for n, _, summary in selection.indexed()
+        )
+        batches = batched(items, _BATCH_PAGES, _BATCH_BYTES, lambda item: item.summary.text_size)
+        wanted = _Wanted(catalog.folder, catalog.settings.fields, what, form)
+        done, total = 0, int(selection.kept.sum())
+        for pages in pool.each(_encode, wanted, batches):
+            yield from pages
+            progress("exporting", done := done + len(pages), total)
+
+
+def _encode(wanted: _Wanted, items: list[_Item]) -> list[Encoded]:
+    store, rows_of, encoded = worker_store(wanted.store), ROWS[wanted.what], []
+    for summary, url, standing in items:
+        page = _whole_page(store, summary, url, with_links=wanted.what == "links")
+        encoded.append(formats.encode(rows_of(page, wanted.fields, standing), wanted.form))
+    return encoded

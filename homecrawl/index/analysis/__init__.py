@@ -1,0 +1,1 @@
+"""What is worked out about each page before its words are counted."""

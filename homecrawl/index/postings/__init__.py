@@ -1,0 +1,1 @@
+"""From the words of pages to posting lists, and from those to shards."""

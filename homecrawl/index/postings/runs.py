@@ -1,0 +1,198 @@
+"""Runs: batches of inverted pages on disk.
+
+They are the spill of one build and the cache of the next. A page whose signature is found in a
+run is not read again, so a rebuild, or a build that was killed, inverts only what is new. The
+index does not depend on how its pages fall into runs.
+"""
+
+import os
+import struct
+import uuid
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, AnyStr, BinaryIO
+
+import numpy as np
+from numpy.typing import NDArray
+
+from homecrawl import files
+from homecrawl.arrays import mix, offsets, sort_order
+from homecrawl.index.postings.shards import Size
+
+ROW = np.dtype(
+    [
+        ("key", "<u4"),
+        ("page", "<u2"),
+        ("piece", "<u2"),
+        ("frequency", "<u2"),
+        ("fields", "u1"),
+        ("is_written", "?"),
+    ]
+)
+FIELD_STEP = 1.5  # points for each unit of a row's `fields`, so that they fit in a byte
+HASH_RANGE_BITS = 12
+ROWS_PER_SAMPLE = 256
+_PARTS: dict[str, Any] = {
+    "signatures": "<u8",
+    "lengths": "<u4",  # words, by page
+    "piece_counts": "<u4",
+    "piece_sizes": "<u4",
+    "sequence_counts": "<u4",  # rows, by page
+    "sample_prefixes": "<u8",  # of some rows of words, from which the merge plans its ranges
+    "sample_pages": "<u2",
+    "term_prefixes": "<u8",
+    "term_offsets": "<u4",
+    "term_rows": "<u4",
+    "hash_rows": "<u4",
+    "terms": "u1",
+    "words": ROW,
+    "sequences": ROW,
+    "pieces": "u1",
+}
+_HEADER = struct.Struct(f"<{len(_PARTS) + 1}Q")
+_MOST_PAGES = 2**16
+_SMALL, _MOST_SMALL_RUNS = 1_000_000, 12
+
+
+class Inverted:
+    """A run in the making."""
+
+    def __init__(self) -> None:
+        self.signatures: list[int] = []
+        self.lengths: list[int] = []
+        self.pieces: list[list[bytes]] = []
+        self.words, self.sequences = bytearray(), bytearray()
+
+    def add(
+        self,
+        signatures: list[int],
+        lengths: list[int],
+        pieces: list[list[bytes]],
+        words: NDArray[np.void],
+        sequences: NDArray[np.void],
+    ) -> None:
+        """A batch of pages, which its rows number from 0."""
+        for rows, kept in ((words, self.words), (sequences, self.sequences)):
+            rows["page"] += len(self.signatures)
+            kept += rows.view(np.uint8).data
+        self.signatures += signatures
+        self.lengths += lengths
+        self.pieces += pieces
+
+
+def shares(sizes: NDArray[np.integer], size: Size) -> Iterator[int]:
+    """How many of these pages go into each run. Large runs are the cheapest to merge, and smaller
+    ones towards the end let the workers finish together."""
+    edges, start = offsets(sizes), 0
+    while start < len(sizes):
+        end = int(edges[:-1].searchsorted(edges[start] + size.for_total(edges[-1] - edges[start])))
+        yield (count := min(end - start, _MOST_PAGES))
+        start += count
+
+
+def sort_terms(words: NDArray[np.void], keys: list[AnyStr]) -> list[AnyStr]:
+    """Make each row's key a place in the sorted list of the keys in use, and return that."""
+    is_used = np.zeros(len(keys), bool)
+    is_used[words["key"]] = True
+    used = sorted(np.flatnonzero(is_used).tolist(), key=keys.__getitem__)
+    place = np.zeros(len(keys), np.uint32)
+    place[used] = np.arange(len(used))
+    words["key"] = place[words["key"]]
+    return list(map(keys.__getitem__, used))
+
+
+def write_run(folder: Path, run: Inverted, keys: list[str]) -> None:
+    """The rows of words have places in `keys`."""
+    words, sequences, pieces = (
+        np.frombuffer(run.words, ROW),
+        np.frombuffer(run.sequences, ROW),
+        run.pieces,
+    )
+    terms = sort_terms(words, keys)
+    for rows in (words, sequences):
+        rows.take(sort_order(rows["key"]), out=rows)
+    text = np.frombuffer("\n".join([*terms, ""]).encode(), np.uint8)
+    term_offsets = np.r_[0, np.flatnonzero(text == 10) + 1]
+    ranges = np.arange((1 << HASH_RANGE_BITS) + 1) << 32 - HASH_RANGE_BITS
+    prefixes, signatures = _prefixes(text, term_offsets[:-1]), np.array(run.signatures, np.uint64)
+    lots = mix(prefixes).astype(np.uint16).take(words["key"])
+    lots += signatures.astype(np.uint16).take(words["page"])
+    sample = words[lots % ROWS_PER_SAMPLE == 0]  # whichever run a page is in
+    parts = {
+        "signatures": signatures,
+        "lengths": run.lengths,
+        "piece_counts": list(map(len, pieces)),
+        "piece_sizes": [len(piece) for page in pieces for piece in page],
+        "sequence_counts": np.bincount(sequences["page"], minlength=len(pieces)),
+        "sample_prefixes": prefixes[sample["key"]],
+        "sample_pages": sample["page"],
+        "term_prefixes": prefixes,
+        "term_offsets": term_offsets,
+        "term_rows": offsets(np.bincount(words["key"], minlength=len(terms))),
+        "hash_rows": np.searchsorted(sequences["key"], ranges),
+        "terms": text,
+        "words": words,
+        "sequences": sequences,
+        "pieces": np.frombuffer(b"".join(piece for page in pieces for piece in page), np.uint8),
+    }
+    arrays = [np.ascontiguousarray(parts[name], kind) for name, kind in _PARTS.items()]
+    path = folder / f"{uuid.uuid4().hex}.tmp"
+    with path.open("wb") as file:
+        file.write(_HEADER.pack(*np.cumsum([_HEADER.size, *(array.nbytes for array in arrays)])))
+        file.writelines(array.view(np.uint8).data for array in arrays)
+    files.replace(path, path.with_suffix(".run"))
+
+
+def _prefixes(text: NDArray[np.uint8], starts: NDArray[np.intp]) -> NDArray[np.uint64]:
+    """The first eight bytes of each key's first word, as a number that sorts as they do."""
+    padded: NDArray[np.uint8] = np.append(text, np.zeros(8, np.uint8))
+    first = padded.take(starts[:, None] + np.arange(8))
+    first[np.logical_or.accumulate(first <= 10, axis=1)] = 0  # from a tab or a line's end on
+    return np.frombuffer(first.tobytes(), ">u8").astype(np.uint64)
+
+
+class Run:
+    def __init__(self, path: Path) -> None:
+        self.path = os.fspath(path)
+        with open(path, "rb") as file:
+            edges = _HEADER.unpack(file.read(_HEADER.size))
+            if edges[-1] != os.fstat(file.fileno()).st_size:
+                raise struct.error("cut short")
+        self.size = edges[-1]
+        self.spans = dict(zip(_PARTS, zip(edges, edges[1:], strict=False), strict=True))
+
+    def read(self, part: str) -> NDArray[Any]:
+        with open(self.path, "rb", buffering=0) as file:
+            return np.frombuffer(read_span(file, *self.spans[part]), _PARTS[part])
+
+
+def read_span(file: BinaryIO, start: int, end: int) -> bytes:
+    file.seek(start)
+    return file.read(end - start)
+
+
+def list_runs(folder: Path) -> Iterator[Run]:
+    for path in sorted(folder.glob("*.run")):
+        with suppress(struct.error):  # a power cut's leftover; `tidy` deletes it
+            yield Run(path)
+
+
+def tidy(folder: Path, wanted: NDArray[np.uint64]) -> NDArray[np.uint64]:
+    """Delete the runs that are mostly outdated, and crumbs once there are many of them. Returns
+    the signatures in the rest."""
+    wanted = np.r_[np.sort(wanted), np.uint64(0)]
+    kept = {}
+    for run in list_runs(folder):
+        signatures = run.read("signatures")
+        if 2 * np.sum(wanted[np.searchsorted(wanted[:-1], signatures)] == signatures) > len(
+            signatures
+        ):
+            kept[run.path] = run.size, signatures
+    crumbs = [path for path, (size, pages) in kept.items() if size < _SMALL and len(pages) < 100]
+    for path in crumbs if len(crumbs) > _MOST_SMALL_RUNS else ():
+        del kept[path]
+    for file in folder.iterdir():
+        if os.fspath(file) not in kept:
+            file.unlink()
+    return np.concatenate([wanted[:0], *(signatures for _, signatures in kept.values())])

@@ -1,0 +1,1 @@
+"""The files in site/, and how a new set of them replaces the old."""

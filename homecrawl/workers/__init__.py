@@ -1,0 +1,1 @@
+"""Worker processes, with limits on the time and memory that one page may take."""

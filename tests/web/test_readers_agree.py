@@ -1,0 +1,115 @@
+"""The page and the terminal give the same answers."""
+
+import json
+import os
+import random
+from pathlib import Path
+
+import pytest
+
+from homecrawl import api, words
+from homecrawl.api.serving import serving
+from homecrawl.index.writing import Tuning
+from tests.corpus import TINY, as_pages, random_texts
+from tests.helpers import fill_cache, write
+from tests.search import test_search
+
+SITES = Path.home() / ".cache/homecrawl-sites"
+
+
+def queries_from(texts, count, extra=()):
+    """Words of the pages as people would type them: in runs, cut short, misspelt, with operators."""
+    chance = random.Random(0)
+    for _ in range(count):
+        tokens = words.tokens(chance.choice(texts)) or ["none"]
+        start = chance.randrange(len(tokens))
+        query, other = (
+            " ".join(tokens[start : start + chance.randrange(1, 4)])[:60],
+            chance.choice(tokens),
+        )
+        cut = chance.randrange(len(query))
+        yield chance.choice(
+            [
+                *[query] * 3,
+                query[: cut + 1],
+                query[:cut] + query[cut + 1 :],
+                f'"{query}"',
+                f"{query} -{other}",
+                f"{other} {query}",
+                f"{chance.choice(extra or [''])} {query}",
+            ]
+        )
+
+
+def assert_same_answers(tab, site, queries):
+    index, queries = api.open_index(site=site), list(queries)
+    with serving(site) as address:
+        tab.goto(address)
+        script = "async (all) => { const out = []; for (const q of all) out.push(await homecrawl.search(q)); return JSON.stringify(out) }"
+        theirs = json.loads(tab.evaluate(script, queries))
+    for query, shown in zip(queries, theirs, strict=True):
+        answer = index.search(query)
+        results = [
+            {k: v for k, v in result._asdict().items() if k != "explanation"}
+            for result in answer.results
+        ]
+        for mine, other in zip(results, shown["results"], strict=False):
+            if (
+                max(mine["snippet"] + other["snippet"], default="") > "\uffff"
+            ):  # JavaScript counts these twice
+                mine["snippet"], mine["marked"] = other["snippet"], other["marked"]
+        assert shown == json.loads(json.dumps(answer._asdict() | {"results": results})), query
+    assert sum(bool(shown["results"]) for shown in theirs) > len(queries) / 2
+
+
+def test_on_the_search_cases(tab, tmp_path):
+    write(tmp_path / "homecrawl.toml", '[index]\nsynonyms = [["motor coach", "automobile"]]')
+    fill_cache(tmp_path, test_search.PAGES)
+    api.build(tmp_path)
+    cases = [query for query, _ in test_search.test_exactly_these_are_found.pytestmark[0].args[1]]
+    odd = [
+        "std::map",
+        '"',
+        "-",
+        "site:",
+        "x y " * 1250,
+        "--verbose",
+        "İstanbul ﬁ ½",
+        "site:example.com",
+    ]
+    assert_same_answers(
+        tab, tmp_path / "site", [*cases, *odd, *queries_from(list(test_search.TEXTS.values()), 300)]
+    )
+
+
+def test_on_a_layout_with_tails_directories_and_fields(tab, tmp_path):
+    pages = as_pages(random_texts(5, 400))
+    write(
+        tmp_path / "homecrawl.toml",
+        """[fields]\nn = {system = "url", type = "integer", facet = true, show = true, transform = [{replace = ["https://site1.example/", ""]}]}\nt = {css = "p", type = "text"}""",
+    )
+    fill_cache(tmp_path, pages)
+    api.build(tmp_path, tuning=Tuning(layout=TINY))
+    filters = [
+        "site:site1.example",
+        "-site:site2.example",
+        "n:10..99",
+        "t:kakakak",
+        "site:site0.example/3",
+    ]
+    texts = [html.replace("<p>", " ") for html in pages.values()]
+    assert_same_answers(tab, tmp_path / "site", [*filters, *queries_from(texts, 150, filters)])
+
+
+@pytest.mark.parametrize("name", ["postgres", "handbook"])
+def test_on_a_real_site(tab, tmp_path, name):
+    if not (SITES / name).is_dir():
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(
+            f"run `python -m benchmarks.sites get {name}`"
+        )
+    api.crawl(str(SITES / name), as_url="https://real.example/", dir=tmp_path, per_host=4)
+    api.build(tmp_path)
+    texts = [page.text for page in api.pages(tmp_path)]
+    assert_same_answers(
+        tab, tmp_path / "site", ["vacuum", '"create index"', *queries_from(texts, 400)]
+    )
