@@ -60,6 +60,7 @@ class Reason(StrEnum):
     TOO_LARGE = "too large"
     NO_LONGER_A_SITEMAP = "not a sitemap now"
     RENDER_FAILED = "render failed"
+    PROBE = "probe"  # the answer to an address that the crawl made up
 
     # The cached body cannot be read.
     DAMAGED = "damaged"

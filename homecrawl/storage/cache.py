@@ -19,6 +19,7 @@ import msgspec
 from homecrawl import files, urls
 from homecrawl.errors import HomecrawlError
 from homecrawl.extract.file_types import HTML, KINDS
+from homecrawl.reasons import Refusal
 
 FORMAT = 1
 _MARKS = 2**61 - 1
@@ -57,6 +58,7 @@ class Entry(msgspec.Struct, omit_defaults=True, rename=lambda n: n.title().repla
     problem: str = ""  # why this is not a page, or no longer one
     settings: str = ""  # of the limits that caused the problem; other limits try again
     missing: str = ""  # the day a refresh first missed it, while its removal is held back
+    probe: bool = False  # the host's answer to a made-up address: evidence, and never a page
     login: bool = False
     rendered: bool = False
 
@@ -67,6 +69,10 @@ class Entry(msgspec.Struct, omit_defaults=True, rename=lambda n: n.title().repla
     @property
     def is_live(self) -> bool:
         return self.has_body and not self.problem and not self.location
+
+    @property
+    def refusal(self) -> Refusal | None:
+        return Refusal.decode(self.problem) if self.problem else None
 
     @property
     def timestamp(self) -> float:
