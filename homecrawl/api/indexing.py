@@ -3,13 +3,16 @@
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING
 
+from homecrawl.api import build_choices
 from homecrawl.corpus.catalog import Progress
-from homecrawl.index.build import BuildResult, build_index
+from homecrawl.index.build import STOPPED, UNCHANGED, BuildResult, build_index
 from homecrawl.settings import load_settings, override
 from homecrawl.workspace import PathLike, Workspace
 
 if TYPE_CHECKING:
     from homecrawl.index.writing import Tuning
+
+__all__ = ["STOPPED", "UNCHANGED", "BuildResult", "build"]
 
 
 def build(
@@ -32,6 +35,8 @@ def build(
         found.folder: found
         for found in map(Workspace, [sources] if isinstance(sources, str) else sources)
     }
-    return build_index(
+    result = build_index(
         home, [*crawlers.values()] or [home], home.site(out), settings, progress, say, tuning
     )
+    build_choices.remember(home, home.site(out), [*crawlers.values()], offline)
+    return result

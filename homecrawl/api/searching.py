@@ -1,7 +1,10 @@
 """Search an index."""
 
-from homecrawl.search.searcher import Answer, Searcher
+from homecrawl.search.query import MOST_CHARACTERS, MOST_WORDS
+from homecrawl.search.searcher import Answer, Result, Searcher
 from homecrawl.workspace import PathLike, Workspace
+
+__all__ = ["MOST_CHARACTERS", "MOST_WORDS", "Answer", "Result", "open_index", "search"]
 
 
 def open_index(dir: PathLike = ".", site: PathLike | None = None) -> Searcher:

@@ -2,13 +2,15 @@
 
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from typing import Any
 
+from homecrawl.api.searching import open_index
 from homecrawl.errors import HomecrawlError
+from homecrawl.workspace import PathLike, Workspace
 
 
 class _Handler(SimpleHTTPRequestHandler):
@@ -68,3 +70,9 @@ def serving(folder: Path, port: int = 0, by_host: bool = False) -> Iterator[str]
     finally:
         server.shutdown()
         server.server_close()
+
+
+def serving_site(dir: PathLike, site: PathLike | None, port: int) -> AbstractContextManager[str]:
+    """Serve a workspace's search page. Raises at once if there is no index."""
+    open_index(dir, site)
+    return serving(Workspace(dir).site(site), port)

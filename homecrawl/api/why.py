@@ -9,13 +9,15 @@ from homecrawl.corpus.parsing import Reading, entry_size, read_page
 from homecrawl.crawl.frontier.frontier import QUEUED, SKIPPED, Frontier, Record
 from homecrawl.crawl.politeness.robots import Robots
 from homecrawl.errors import HomecrawlError, Refused, UsageError
-from homecrawl.extract.fields import check_selectors
-from homecrawl.extract.page import Page
+from homecrawl.extract.fields import as_text, check_selectors
+from homecrawl.extract.page import TERM, Page
 from homecrawl.reasons import Reason
 from homecrawl.rules.admission import Admission
 from homecrawl.storage.cache import Entry
 from homecrawl.workers.pool import Pool
 from homecrawl.workspace import PathLike, Workspace
+
+__all__ = ["TERM", "Page", "Why", "as_text", "inspect", "why"]
 
 _LONGEST_CHAIN = 200
 

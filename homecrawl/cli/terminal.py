@@ -1,10 +1,12 @@
 """Writing to a terminal. Crawled text is never allowed to be anything but text."""
 
 import io
+import json
 import os
 import re
 import sys
 import threading
+from collections.abc import Iterable
 from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
@@ -13,6 +15,7 @@ if TYPE_CHECKING:
 
 # Control characters start escape sequences; the others reorder what is around them.
 _UNSAFE = re.compile("[\x00-\x09\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+INTERRUPTED = 130  # the exit code
 BOLD, DIM, GREEN, YELLOW = "1", "2", "32", "1;33"
 _bars: "list[tqdm[Any]]" = []
 
@@ -41,12 +44,40 @@ def show(text: str = "") -> None:
     print(safe(text))
 
 
+def show_section(heading: str, lines: Iterable[str]) -> None:
+    """A heading and its indented lines, for stdout. Nothing is shown if there are no lines."""
+    if found := list(lines):
+        show("\n  ".join([f"\n{heading}", *found]))
+
+
+def print_json(value: object) -> None:
+    import msgspec  # a search does not need it
+
+    print(json.dumps(msgspec.to_builtins(value)))
+
+
 def say(text: str) -> None:
     """A message, for stderr. A closed stderr must not stop the work."""
     with suppress(OSError):
         for bar in _bars:
             bar.clear()
         print(safe(text), file=sys.stderr, flush=True)
+
+
+def plural(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def quoted(argument: str) -> str:
+    """A path or URL as it must be typed in this system's shell."""
+    if os.name != "nt":
+        import shlex
+
+        return shlex.quote(argument)
+    if re.fullmatch(r"[\w.:/\\~=+-]+", argument):
+        return argument
+    # Double quotes suit both cmd and PowerShell. A last backslash would escape the closing one.
+    return f'"{argument}."' if argument.endswith("\\") else f'"{argument}"'
 
 
 def size(count: float) -> str:

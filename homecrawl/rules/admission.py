@@ -196,6 +196,11 @@ class Admission:
         rule = self.filters.hide.match(url)
         return Refusal(Reason.HIDDEN, str(rule)) if rule else None
 
+    def refuse_title(self, title: str) -> Refusal | None:
+        """Why the user's rules keep a page with this title out of the index."""
+        rule = self.filters.hiding_title(title)
+        return Refusal(Reason.HIDDEN, str(rule)) if rule else None
+
     def host_settings(self, url: str) -> list[HostSettings]:
         """Those of the URL's host, and of the preview that it is read from."""
         if not self.settings.hosts:

@@ -2,6 +2,7 @@
 
 import difflib
 import re
+import unicodedata
 import warnings
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
@@ -16,7 +17,8 @@ _URL_KINDS = ("tld", "domain", "ext", "prefix", "contains", "suffix", "regex")
 VERBS = {
     "exclude": _URL_KINDS,
     "include": _URL_KINDS,
-    "hide": _URL_KINDS,
+    "hide": (*_URL_KINDS, "title"),
+    "keep": _URL_KINDS,
     "allow": _URL_KINDS,
     "follow": ("domain", "tld"),
     "drop": ("param",),
@@ -24,6 +26,7 @@ VERBS = {
 _LISTS = ("tld", "domain", "ext", "param")
 _EXTENSIONS = ASSETS | {*KINDS, "htm", "php", "asp", "aspx", "jsp", "js", "json", "csv"}
 _EXTENSIONS |= {"md", "pl", "ps", "py", "rs", "sh"}  # each also a country's TLD
+_TYPOGRAPHY = str.maketrans("‘’“”‐–—", "''\"\"---")
 _HOST = re.compile(r"[a-z0-9_-]+(?:\.[a-z0-9_-]+)*|[0-9a-f:]+")
 
 
@@ -46,6 +49,12 @@ def parse_rules(text: str) -> Iterator[Rule]:
             yield from [Rule(verb, kind, _clean(kind, value), number, shown) for value in values]
         except ValueError as error:
             raise UsageError(f"filters.txt line {number}: {error}") from None
+
+
+def comparable_title(title: str) -> str:
+    """A title without the differences that a person who types it would not notice."""
+    folded = unicodedata.normalize("NFKC", title).casefold().translate(_TYPOGRAPHY)
+    return " ".join(folded.split())
 
 
 def _parse_line(line: str) -> tuple[str, str, list[str]]:
@@ -71,7 +80,7 @@ def _parse_line(line: str) -> tuple[str, str, list[str]]:
         if not values:
             raise ValueError(f"{verb} {kind} needs a value")
         return verb, kind, values
-    if kind != "regex" and value == unquoted(value) and len(value.split()) > 1:
+    if kind not in ("regex", "title") and value == unquoted(value) and len(value.split()) > 1:
         raise ValueError(f"{kind} takes one value: use a line for each, or quotes around a space")
     return verb, kind, [value if kind == "regex" else unquoted(value)]
 
@@ -120,6 +129,10 @@ def _clean(kind: str, value: str) -> str:
         except (re.error, OverflowError, RecursionError) as error:
             raise ValueError(f"the regex is not valid: {error}") from None
         return value
+    if kind == "title":
+        if not (title := comparable_title(value)):
+            raise ValueError("title needs a value")
+        return title
     if kind in ("tld", "domain"):
         return _host(kind, value)
     if kind == "ext":

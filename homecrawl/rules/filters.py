@@ -6,7 +6,7 @@ from pathlib import Path
 from urllib.parse import unquote
 
 from homecrawl import files, urls
-from homecrawl.rules.filter_syntax import VERBS, Rule, parse_rules
+from homecrawl.rules.filter_syntax import VERBS, Rule, comparable_title, parse_rules
 
 STARTER = Path(__file__).with_name("starter_filters.txt")
 _GRAM = 4
@@ -63,7 +63,10 @@ class Filters:
     def __init__(self, text: str = "") -> None:
         self.text = text
         rules = list(parse_rules(text))
-        by_verb = {verb: RuleSet(r for r in rules if r.verb == verb) for verb in VERBS}
+        for_urls = [rule for rule in rules if rule.kind != "title"]
+        by_verb = {verb: RuleSet(r for r in for_urls if r.verb == verb) for verb in VERBS}
+        self.keep = by_verb["keep"]
+        self.hidden_titles = [rule for rule in rules if rule.kind == "title"]
         self.exclude, self.include = by_verb["exclude"], by_verb["include"]
         self.hide, self.allow, self.follow = by_verb["hide"], by_verb["allow"], by_verb["follow"]
         self.dropped_params = frozenset(rule.value for rule in by_verb["drop"].rules)
@@ -76,6 +79,13 @@ class Filters:
     @classmethod
     def read(cls, path: Path) -> "Filters":
         return cls(files.read_text(path))
+
+    def hiding_title(self, title: str) -> Rule | None:
+        """The first `hide title` rule whose text stands in the title."""
+        if not self.hidden_titles:
+            return None
+        title = comparable_title(title)
+        return next((rule for rule in self.hidden_titles if rule.value in title), None)
 
     def unmet_include(self, url: str) -> Rule | None:
         """An include rule that concerns the URL, if it matches none of them."""

@@ -8,7 +8,7 @@ import urllib.request
 import pytest
 
 from homecrawl import api
-from homecrawl.cli.flags import COMMANDS
+from homecrawl.cli.commands import SUMMARIES
 from tests.helpers import ROOT, cli, command, index_of, write
 from tests.server import page
 
@@ -142,7 +142,7 @@ def test_without_a_terminal_the_demo_prints_searches_and_exits(tmp_path):
         assert shown in done.stdout
 
 
-@pytest.mark.parametrize("name", COMMANDS)
+@pytest.mark.parametrize("name", SUMMARIES)
 def test_every_command_and_flag_is_documented(tmp_path, name):
     manual = (ROOT / "docs/commands.md").read_text(encoding="utf-8")
     flags = {

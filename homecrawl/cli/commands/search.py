@@ -1,26 +1,46 @@
-"""`search`."""
+"""`search`: search in the terminal."""
 
 import io
 import json
 import sys
-from argparse import Namespace
+from argparse import ArgumentParser, Namespace
 
-from homecrawl.api.searching import open_index
-from homecrawl.cli.terminal import BOLD, DIM, GREEN, YELLOW, safe, styled, uses_colour
+from homecrawl.api.searching import MOST_CHARACTERS, MOST_WORDS, Answer, Result, open_index
+from homecrawl.cli.arguments import add_switch, unshielded, whole_number
+from homecrawl.cli.terminal import (
+    BOLD,
+    DIM,
+    GREEN,
+    YELLOW,
+    safe,
+    styled,
+    uses_colour,
+)
 from homecrawl.errors import UsageError
-from homecrawl.search.query import MOST_CHARACTERS, MOST_WORDS
-from homecrawl.search.searcher import Answer, Result
 
 _FACET_VALUES = 8
 
+EXAMPLE = "lost passport site:gov.jm"
 
-def search(options: Namespace) -> int:
+
+def add_flags(parser: ArgumentParser) -> None:
+    parser.add_argument("query", nargs="*", help='words, "phrases", -word, site:host, field:value')
+    parser.add_argument(
+        "--limit", type=whole_number, default=10, metavar="N", help="results to show (10)"
+    )
+    parser.add_argument("--site", metavar="DIR", help="the index to use (site/)")
+    add_switch(parser, "--json", "print a line of JSON for each query")
+    add_switch(parser, "--batch", "read one query a line from stdin")
+    add_switch(parser, "--explain", "show why each page ranks where it does")
+
+
+def run(options: Namespace) -> int:
     if bool(options.query) == bool(options.batch):
         raise UsageError("give either words to search for, or --batch with queries on stdin")
     searcher = open_index(options.dir, options.site)
     if options.batch and isinstance(sys.stdin, io.TextIOWrapper):
         sys.stdin.reconfigure(encoding="utf-8-sig", errors="replace")
-    typed = " ".join(word[1:] if word.startswith(" -") else word for word in options.query)
+    typed = " ".join(map(unshielded, options.query))
     for query in (line.rstrip("\r\n") for line in sys.stdin) if options.batch else [typed]:
         answer = searcher.search(
             query.encode(errors="replace").decode(), options.limit, bool(options.explain)

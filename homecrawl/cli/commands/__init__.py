@@ -1,0 +1,21 @@
+"""One module for each command, with `EXAMPLE`, `add_flags(parser)` and `run(options)`.
+
+A module is imported only when its command is chosen, so a search never loads the crawler.
+"""
+
+SUMMARIES = {
+    "crawl": "fetch pages into the cache, or go on",
+    "index": "build the search site from the cache",
+    "search": "search in the terminal",
+    "serve": "preview the search page",
+    "run": "crawl, index and serve",
+    "demo": "try it all on a small bundled site",
+    "update": "refresh, index and publish",
+    "status": "show how the crawl stands",
+    "why": "explain what became of a URL",
+    "inspect": "show what a cached page yields",
+    "history": "list the runs, or undo one",
+    "prune": "show or delete pages that are gone or left out",
+    "export": "write the pages for other tools",
+    "schedule": "show the entry for a daily update",
+}
