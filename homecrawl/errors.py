@@ -16,11 +16,15 @@ class UsageError(HomecrawlError):
 
 
 class Refused(Exception):
-    """One page was turned down. The run goes on, with `reason` on record."""
+    """One page was turned down. The run goes on, with `reason` on record.
 
-    def __init__(self, reason: Reason, detail: str = "") -> None:
-        super().__init__(reason, detail)
-        self.reason, self.detail = reason, detail
+    With `may_pass`, the cause may have been the machine, such as a lack of memory. The next run
+    must try the page again.
+    """
+
+    def __init__(self, reason: Reason, detail: str = "", may_pass: bool = False) -> None:
+        super().__init__(reason, detail, may_pass)
+        self.reason, self.detail, self.may_pass = reason, detail, may_pass
         self.refusal = Refusal(reason, detail)
 
     def __str__(self) -> str:

@@ -1,4 +1,4 @@
-"""Reading the files that people edit, and replacing files without tearing them."""
+"""Reading the files that people edit, and replacing a file in one step."""
 
 import os
 import re
@@ -6,7 +6,7 @@ import time
 from collections.abc import Iterator
 from pathlib import Path
 
-from w3lib.encoding import html_to_unicode
+from w3lib.encoding import html_encoding, to_unicode
 
 _BINARY = getattr(os, "O_BINARY", 0)
 _COMMENT = re.compile(r"(?:^|\s)#.*")
@@ -20,7 +20,14 @@ def read_text(path: Path) -> str:
         data = path.read_bytes()
     except FileNotFoundError:
         return ""
-    return _NEWLINE.sub("\n", html_to_unicode("text/plain", data)[1])
+    return decode_text(data)
+
+
+def decode_text(data: bytes, content_type: str = "", url: str | None = None) -> str:
+    """Plain text, with \\n for every line end."""
+    # The detector is made for HTML. Without any `<`, it takes no `<meta charset>` at its word.
+    encoding = html_encoding(content_type, data.replace(b"<", b" "), url=url)
+    return _NEWLINE.sub("\n", to_unicode(data, encoding).removeprefix("\ufeff"))
 
 
 def content_lines(text: str) -> Iterator[tuple[int, str]]:
@@ -36,7 +43,8 @@ def unquoted(word: str) -> str:
 
 
 def write_bytes(path: str | Path, data: bytes, sync: bool = False) -> None:
-    """With half the system calls of `open`, each of which makes the threads change places."""
+    """Faster than `open` among many threads: it makes half as many system calls, and each one
+    lets another thread take over."""
     file = os.open(path, os.O_WRONLY | os.O_CREAT | os.O_TRUNC | _BINARY, 0o666)
     try:
         rest = memoryview(data)
@@ -49,7 +57,7 @@ def write_bytes(path: str | Path, data: bytes, sync: bool = False) -> None:
 
 
 def replace(source: str | Path, target: str | Path) -> None:
-    """`os.replace`, patient with a virus scanner that holds either file open."""
+    """`os.replace`, tried again while a virus scanner holds either file open."""
     for pause in (0.01, 0.05, 0.25, 1.0, 2.0):
         try:
             return os.replace(source, target)

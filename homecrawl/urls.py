@@ -7,7 +7,7 @@ from collections.abc import Callable, Container
 from fnmatch import translate
 from functools import cache, lru_cache
 from typing import TYPE_CHECKING
-from urllib.parse import unquote
+from urllib.parse import quote_from_bytes, unquote
 
 from ada_url import join_url, normalize_url
 
@@ -47,14 +47,29 @@ def normalize(url: str, base: str | None = None) -> str | None:
     path, mark, query = joined.partition("?")
     if (bare := _PATH_SESSION.sub("", path)) != path:
         return normalize(bare + mark + query)
-    return _without_params(joined, _TRACKING.match)
+    return without_params(joined, _TRACKING.match)
+
+
+def with_encoded_query(href: str, encoding: str) -> str:
+    """A link of a page in this encoding. Browsers encode its query, and only that, like the page.
+    The servers of such pages expect it."""
+    if href.isascii() or encoding.startswith("utf"):
+        return href
+    href, hash_mark, fragment = href.partition("#")
+    path, mark, query = href.partition("?")
+
+    def escaped(letters: re.Match[str]) -> str:
+        return quote_from_bytes(letters[0].encode(encoding, "xmlcharrefreplace"))
+
+    return path + mark + re.sub(r"[^\x00-\x7f]+", escaped, query) + hash_mark + fragment
 
 
 def drop_params(url: str, names: Container[str]) -> str:
-    return _without_params(url, lambda param: unquote(param.partition("=")[0]).lower() in names)
+    return without_params(url, lambda param: unquote(param.partition("=")[0]).lower() in names)
 
 
-def _without_params(url: str, unwanted: Callable[[str], object]) -> str:
+def without_params(url: str, unwanted: Callable[[str], object]) -> str:
+    """`unwanted` is asked about each `name=value`."""
     path, mark, query = url.partition("?")
     if not mark:
         return url
@@ -87,7 +102,8 @@ fingerprint = lru_cache(maxsize=20_000)(_fingerprint)
 
 
 def number(url: str) -> int:
-    return int.from_bytes(_fingerprint(url), "little")  # asked once for each URL
+    """The fingerprint as an integer. It is not cached, since each URL is asked for only once."""
+    return int.from_bytes(_fingerprint(url), "little")
 
 
 def host(url: str) -> str:

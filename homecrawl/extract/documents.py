@@ -1,15 +1,12 @@
 """PDF, DOCX, RTF and plain text. All but the last need the `documents` extra."""
 
-import io
 import re
 from importlib.util import find_spec
 from urllib.parse import unquote
 
-from w3lib.encoding import html_to_unicode
-
-from homecrawl import urls
+from homecrawl import files, urls
 from homecrawl.errors import missing_extra
-from homecrawl.extract.page import TERM, Page, Section, one_line
+from homecrawl.extract.page import Page, Section, one_line
 
 _STOCK_TITLE = re.compile(r"Microsoft \w+ - |Word Document$|PowerPoint Presentation$")
 _PARAGRAPH_BREAK = re.compile(r"\n\s*\n")
@@ -26,9 +23,11 @@ def read_document(url: str, kind: str, content_type: str, body: bytes) -> Page:
     if kind == "pdf":
         _read_pdf(page, body)
     elif kind == "docx":
-        _read_docx(page, body)
+        from homecrawl.extract.docx_text import read_docx  # it needs the extra
+
+        page.title, page.sections = read_docx(body)
     else:
-        text = html_to_unicode(content_type, body, url=url)[1].replace("\r\n", "\n")
+        text = files.decode_text(body, content_type, url)
         if kind == "rtf":
             from striprtf.striprtf import rtf_to_text
 
@@ -57,22 +56,3 @@ def _read_pdf(page: Page, body: bytes) -> None:
             leaf.close()
             if blocks := _blocks(_SENTENCE_LINE_END.split(text)):
                 page.sections.append(Section(0, f"page={number}", "", blocks))
-
-
-def _read_docx(page: Page, body: bytes) -> None:
-    import docx
-    from docx.oxml.ns import qn
-    from docx.text.paragraph import Paragraph
-
-    document = docx.Document(io.BytesIO(body))
-    page.title = one_line(document.core_properties.title or "")
-    styles = {style.style_id: style.name or "" for style in document.styles}
-    parts: list[tuple[int, str, list[str]]] = [(0, "", [])]
-    for element in document.element.body.iter(qn("w:p")):  # in tables too
-        text = one_line(Paragraph(element, document).text)
-        style = re.fullmatch(r"Title|Heading ([1-9])", styles.get(element.style, ""))
-        if style and text:
-            parts.append((min(int(style[1] or 1), TERM), text, []))
-        else:
-            parts[-1][2].append(text)
-    page.sections = [Section(level, "", heading, _blocks(lines)) for level, heading, lines in parts]

@@ -8,6 +8,7 @@ HTML, SITEMAP = "html", "xml"
 DOCUMENTS = ("pdf", "docx", "rtf", "txt")
 KINDS = (HTML, SITEMAP, *DOCUMENTS)  # also the extensions of bodies in the cache
 SNIFF_BYTES = 1024
+_FEW_BYTES = 16
 
 # Not worth a request. Endings that also name pages (`/wiki/Node.js`) are left to the sniffing.
 ASSETS = frozenset(
@@ -18,6 +19,8 @@ ASSETS = frozenset(
 )
 _FEED = re.compile(rb"<(?:\w+:)?(?:urlset|sitemapindex|rss|feed|RDF)[\s>]")
 _MARKUP = re.compile(rb"\s*(?:<\?xml[^>]*>\s*)?<(?:!doctype html|html|head|body|!--)", re.I)
+# The version line, then a comment or the first object. A page about PDF seldom quotes both.
+_PDF_START = re.compile(rb"%PDF-\d\.\d\s+(?:%|\d+ \d+ obj)")
 _URL_LIST = re.compile(rb"\s*https?://\S+\s*(?:$|\n)")
 _MEDIA = (b"\x89PNG", b"GIF8", b"\xff\xd8\xff", b"ID3", b"OggS", b"RIFF", b"fLaC", b"\xff\xfb")
 _CONTROL_BYTES = bytes([*range(9), *range(14, 27), *range(28, 32)])
@@ -29,7 +32,7 @@ def sniff(url: str, content_type: str, head: bytes, maybe_sitemap: bool) -> str 
     if head.startswith((b"\xff\xfe", b"\xfe\xff")) or "utf-16" in content_type.lower():
         head = head.lstrip(b"\xff\xfe").replace(b"\0", b"")
     head = head.removeprefix(b"\xef\xbb\xbf")
-    if head.lstrip().startswith(b"%PDF-"):
+    if b"%PDF-" in head and _is_pdf(url, label, head):
         return "pdf"
     if head.startswith(b"{\\rtf"):
         return "rtf"
@@ -44,8 +47,21 @@ def sniff(url: str, content_type: str, head: bytes, maybe_sitemap: bool) -> str 
         return SITEMAP if maybe_sitemap else None
     if label in ("text/html", "application/xhtml+xml"):
         return HTML
+    if label in ("application/xml", "text/xml") and b"<html" in head:
+        return HTML
     if label in ("", "application/octet-stream") and head.lstrip().startswith(b"<"):
         return HTML
     if maybe_sitemap and label.endswith("xml"):
         return SITEMAP
     return "txt" if label == "text/plain" else None
+
+
+def _is_pdf(url: str, label: str, head: bytes) -> bool:
+    """PDF readers pass over up to 1 KB before the header, such as a server script's warning."""
+    if head.lstrip().startswith(b"%PDF-") or "pdf" in label:
+        return True
+    if not (start := _PDF_START.search(head)):
+        return False
+    is_text = label.startswith("text/") and urls.extension(url) != "pdf"
+    is_page = _MARKUP.match(head) or (is_text and b"<" in head[: start.start()])
+    return not is_page and (not is_text or start.start() <= _FEW_BYTES)

@@ -8,12 +8,13 @@ from itertools import chain, pairwise
 from typing import Any, NamedTuple
 
 from lxml import etree
-from w3lib.encoding import html_to_unicode
 
-from homecrawl import urls
+from homecrawl import files, urls
 from homecrawl.errors import Refused
 from homecrawl.reasons import Reason
 
+# A declaration that can be read as ASCII is not in UTF-16, whatever it says.
+_DECLARATION = re.compile(rb"""\s*<\?xml[^>]{0,50}encoding=["'](?!(?i:utf-16))([\w-]+)""")
 _ENTRY = re.compile(r"<(?:\w+:)?(?:url|sitemap|item|entry)[\s>]")
 _PREFIX = re.compile(r"""(</?)\w+:|\sxmlns=["'][^"']*["']""")
 _COMMENT = re.compile(r"(<!\[CDATA\[.*?(?:\]\]>|\Z))|<!--.*?(?:-->|\Z)", re.S)
@@ -23,6 +24,8 @@ _CONTROLS = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f]")
 
 
 class Listed(NamedTuple):
+    """One URL of a sitemap or feed."""
+
     url: str
     is_sitemap: bool = False
     modified: float = 0
@@ -32,7 +35,9 @@ def read_sitemap(url: str, body: bytes, most_bytes: int) -> Iterator[Listed]:
     """Every URL that can be read, even from a damaged file."""
     if body.startswith(b"\x1f\x8b"):
         body = _gunzip(body, most_bytes)
-    text = html_to_unicode(None, body)[1].lstrip()
+    declared = _DECLARATION.match(body)
+    text = files.decode_text(body, f"text/xml; charset={declared[1].decode()}" if declared else "")
+    text = text.lstrip()
     if text.startswith("<") or _ENTRY.search(text):
         found = _from_xml(text)
     else:

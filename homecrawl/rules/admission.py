@@ -10,6 +10,8 @@ from homecrawl import urls
 from homecrawl.extract.file_types import ASSETS
 from homecrawl.reasons import Reason, Refusal
 from homecrawl.rules.filters import Filters
+from homecrawl.rules.logins import Logins, looks_like_logout
+from homecrawl.rules.secrets import secrets_in
 from homecrawl.rules.sites import Site, read_sites
 from homecrawl.settings import HostSettings, Settings, load_settings
 from homecrawl.storage.cache import Cache, Entry
@@ -22,6 +24,8 @@ _MOST_FOLDERS, _REPEATS, _LONGEST_CYCLE = 30, 4, 4
 
 
 class Reach(NamedTuple):
+    """How many links may be followed from a start URL, and how many of them outside its scope."""
+
     depth: int
     hops: int
 
@@ -44,10 +48,18 @@ class Rewrite(msgspec.Struct, frozen=True):
 
 
 class Admission:
+    """The rules in force: the start URLs, their scopes, the filters and the logins."""
+
     def __init__(
-        self, sites: Sequence[Site], filters: Filters, settings: Settings, cache: Cache
+        self,
+        sites: Sequence[Site],
+        filters: Filters,
+        settings: Settings,
+        cache: Cache,
+        logins: Logins | None = None,
     ) -> None:
         self.sites, self.filters, self.settings, self.cache = sites, filters, settings, cache
+        self.logins = logins or Logins(settings, sites)
         self.starts = {site.url for site in sites}
         self.adopted: set[str] = set()  # where start URLs redirected when first fetched
         previews = [site.roots for site in sites if site.preview]
@@ -56,8 +68,11 @@ class Admission:
         self.scopes: dict[Site, list[str]] = {}
         self._site_of = {site.url: site for site in sites}
         self._areas: dict[str, dict[tuple[str, Site], Reach]] = {}
-        self._is_local = any(urls.is_local(urls.hostname(site.url)) for site in sites)
+        self.has_local_site = any(urls.is_local(urls.hostname(site.url)) for site in sites)
         self._has_domains = any(site.scope == "domain" for site in sites)
+        # Only a start host widens to a public suffix. A redirect or a link never does.
+        names = {urls.hostname(site.url).rstrip(".") for site in sites if site.scope == "domain"}
+        self._start_suffixes = set(filter(urls.is_public_suffix, names))
         for site in sites:
             self._place(site)
         depths = [site.depth or UNLIMITED for site in sites]
@@ -74,7 +89,7 @@ class Admission:
         return cls(sites, Filters.read(workspace.filters), settings, Cache(workspace.cache))
 
     def renewed(self, filters: Filters) -> "Admission":
-        return Admission(self.sites, filters, self.settings, self.cache)
+        return Admission(self.sites, filters, self.settings, self.cache, self.logins)
 
     def learn(self, entry: Entry) -> bool:
         """Take in a start URL's new sidecar, and tell whether that moved anything."""
@@ -102,6 +117,8 @@ class Admission:
                 break
             old, url = url, entry.first_location
             self.adopted.add(url)
+            if secrets_in(site.url):
+                self.logins.add_token_host(url)
             self._site_of.setdefault(url, site)
             if urls.bare(url) == f"{urls.bare(old)}/":  # /docs turned out to be a folder
                 folders.pop(urls.bare(urls.folder(old)), None)
@@ -129,7 +146,10 @@ class Admission:
         _, _, host, path = url.split("/", 3)
         areas = self._areas.get(host.removeprefix("www."), {})
         if self._has_domains:
-            areas = areas | self._areas.get(f"*.{urls.domain(urls.hostname(url))}", {})
+            name = urls.hostname(url)
+            suffixes = self._start_suffixes.intersection(urls.parent_domains(name))
+            for domain in (urls.domain(name), *suffixes):
+                areas = areas | self._areas.get(f"*.{domain}", {})
         found = [reach for (folder, _), reach in areas.items() if f"/{path}/".startswith(folder)]
         if len(found) > 1:
             return Reach(max(r.depth for r in found), max(r.hops for r in found))
@@ -143,10 +163,10 @@ class Admission:
         reaches = [*areas.values(), self.reach(url)]
         return any(reach and reach.depth == UNLIMITED for reach in reaches)
 
-    def refuse(self, url: str, depth: int, spare: int, sitemap: bool = False) -> Refusal | None:
+    def refuse(self, url: str, depth: int, hops_left: int, sitemap: bool = False) -> Refusal | None:
         """Why the URL may not be fetched, if it may not.
 
-        `spare` is how many more hops could be made from it: below 0, it is too far outside.
+        `hops_left` is how many more hops could be made from it: below 0, it is too far outside.
         """
         if len(url) > self.settings.limits.url_length:
             return Refusal(Reason.URL_TOO_LONG, "see limits.url_length")
@@ -162,12 +182,14 @@ class Admission:
         if refusal := self.refuse_by_rules(url, exempt_from_include=url in self.adopted):
             return refusal
         reach = self.reach(url)
-        if reach is None and (spare < 0 or not self.outside_depth):
+        if reach is None and (hops_left < 0 or not self.outside_depth):
             return Refusal(Reason.OUT_OF_SCOPE)
         if depth > (limit := reach.depth if reach else self.outside_depth):
             return Refusal(Reason.TOO_DEEP, f"depth {depth}, and the limit is {limit}")
         if url in self.adopted:
             return None
+        if refusal := self.refuse_logout(url):
+            return refusal
         if refusal := self.refuse_by_ending(url):
             return refusal
         if (prefix := endless_prefix(url)) and not self.filters.allow.match(url):
@@ -179,6 +201,11 @@ class Admission:
             return Refusal(Reason.EXCLUDED, str(rule))
         if not exempt_from_include and (rule := self.filters.unmet_include(url)):
             return Refusal(Reason.NOT_INCLUDED, f"it matches no include rule, such as {rule}")
+        return None
+
+    def refuse_logout(self, url: str) -> Refusal | None:
+        if self.logins.cover(url) and looks_like_logout(url) and not self.filters.allow.match(url):
+            return Refusal(Reason.LOGOUT, "it would end the login; an `allow` rule overrules this")
         return None
 
     def refuse_by_ending(self, url: str) -> Refusal | None:
@@ -202,32 +229,19 @@ class Admission:
         return Refusal(Reason.HIDDEN, str(rule)) if rule else None
 
     def host_settings(self, url: str) -> list[HostSettings]:
-        """Those of the URL's host, and of the preview that it is read from."""
-        if not self.settings.hosts:
-            return []
-        servers = [
-            s for s in self.sites if s.preview and not s.is_folder and url.startswith(s.roots[0])
-        ]
-        return list(filter(None, map(self.settings.for_host, [url, *(s.preview for s in servers)])))
+        return self.logins.host_settings(url)
 
     def may_list(self, url: str) -> bool:
-        """Whether a URL that was never fetched may be a result, by the text of the links to it."""
-        reach = self.reach(url) if self.sites else None
-        if reach and reach.depth == UNLIMITED and not self.refuse_by_ending(url):
-            return False  # within reach, so something else kept it out, such as robots.txt
-        host = self.settings.for_host(url)
-        is_private = (host and not host.publish) or (
-            urls.is_local(urls.hostname(url)) and not self._is_local
-        )
-        is_page = urls.extension(url) not in ASSETS and len(url) <= self.settings.limits.url_length
-        return is_page and not is_private and not self.refuse_to_index(url)
+        from homecrawl.rules.publication import may_list
+
+        return may_list(self, url)
 
 
 DOCUMENTS_OFF = Refusal(Reason.DOCUMENTS_OFF, "set documents = true under [crawl] to index these")
 
 
 def endless_prefix(url: str) -> str:
-    """For a path that goes round in circles, the start that all such URLs share; else ""."""
+    """For a path whose folders repeat, the start that all such URLs share; else ""."""
     folders = urls.path(url).split("/")[1:-1]
     if len(folders) > _MOST_FOLDERS:
         return "/".join([urls.origin(url), *folders[:3], ""])

@@ -3,7 +3,6 @@
 import difflib
 import re
 import unicodedata
-import warnings
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 from urllib.parse import unquote
@@ -12,6 +11,7 @@ from homecrawl import urls
 from homecrawl.errors import UsageError
 from homecrawl.extract.file_types import ASSETS, KINDS
 from homecrawl.files import content_lines, unquoted
+from homecrawl.patterns import check_pattern
 
 _URL_KINDS = ("tld", "domain", "ext", "prefix", "contains", "suffix", "regex")
 VERBS = {
@@ -31,6 +31,8 @@ _HOST = re.compile(r"[a-z0-9_-]+(?:\.[a-z0-9_-]+)*|[0-9a-f:]+")
 
 
 class Rule(NamedTuple):
+    """One value of one line. `value` is ready for comparing, and `text` is the line as typed."""
+
     verb: str
     kind: str
     value: str
@@ -123,11 +125,7 @@ def _clean(kind: str, value: str) -> str:
     if not value:
         raise ValueError(f"{kind} needs a value")
     if kind == "regex":
-        try:
-            with warnings.catch_warnings(action="ignore"):
-                re.compile(value)
-        except (re.error, OverflowError, RecursionError) as error:
-            raise ValueError(f"the regex is not valid: {error}") from None
+        check_pattern(value)
         return value
     if kind == "title":
         if not (title := comparable_title(value)):

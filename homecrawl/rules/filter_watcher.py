@@ -9,12 +9,14 @@ from homecrawl.rules.filters import Filters
 
 
 class FilterWatcher:
+    """Reads filters.txt again at each poll, and reports its bad lines."""
+
     def __init__(self, path: Path, filters: Filters, say: Callable[[str], None]) -> None:
         self._path, self._say = path, say
         self._seen = self._tried = filters.text
 
     def poll(self) -> Filters | None:
-        """New rules, if there are good ones. A text counts once it is seen twice running, so a
+        """New rules, if there are good ones. A text counts once it is seen twice in a row, so a
         half-saved file is never used."""
         try:
             before, self._seen = self._seen, files.read_text(self._path)

@@ -1,15 +1,15 @@
 """Match URLs against the rules of filters.txt, quickly however many there are."""
 
-import re
 from collections.abc import Iterable
 from pathlib import Path
 from urllib.parse import unquote
 
 from homecrawl import files, urls
+from homecrawl.patterns import TimedPattern
 from homecrawl.rules.filter_syntax import VERBS, Rule, comparable_title, parse_rules
 
 STARTER = Path(__file__).with_name("starter_filters.txt")
-_GRAM = 4
+_ENDING_LENGTH = 4  # `contains` values are looked up by this many of their last characters
 
 
 class RuleSet:
@@ -22,10 +22,12 @@ class RuleSet:
             kind = "domain" if rule.kind == "tld" else rule.kind
             self._tables.setdefault(kind, {})[rule.value] = rule
         self._lengths = {kind: sorted(set(map(len, table))) for kind, table in self._tables.items()}
-        self._regexes = [(re.compile(r.value).search, r) for r in self.rules if r.kind == "regex"]
+        self._regexes = [
+            (TimedPattern(r.value, str(r)), r) for r in self.rules if r.kind == "regex"
+        ]
         self._by_ending: dict[str, list[str]] = {}
         for value in self._tables.get("contains", ()):
-            self._by_ending.setdefault(value[-_GRAM:], []).append(value)
+            self._by_ending.setdefault(value[-_ENDING_LENGTH:], []).append(value)
 
     def match(self, url: str) -> Rule | None:
         if not self.rules:
@@ -35,7 +37,7 @@ class RuleSet:
             for candidate in self._candidates(kind, url, text):
                 if candidate in table:
                     return table[candidate]
-        return next((rule for search, rule in self._regexes if search(url)), None)
+        return next((rule for pattern, rule in self._regexes if pattern.occurs_in(url)), None)
 
     def _candidates(self, kind: str, url: str, text: str) -> Iterable[str]:
         """The values that a rule of this kind would need, to match the URL."""
@@ -53,13 +55,15 @@ class RuleSet:
             case "contains":
                 endings: Iterable[str] = self._by_ending
                 if len(self._by_ending) > len(text):
-                    sizes = {min(n, _GRAM) for n in lengths}
+                    sizes = {min(n, _ENDING_LENGTH) for n in lengths}
                     endings = [text[i : i + n] for n in sizes for i in range(len(text))]
                 return (v for end in endings for v in self._by_ending.get(end, ()) if v in text)
         return ()
 
 
 class Filters:
+    """The rules of one filters.txt, by verb."""
+
     def __init__(self, text: str = "") -> None:
         self.text = text
         rules = list(parse_rules(text))

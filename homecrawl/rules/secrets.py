@@ -12,19 +12,27 @@ _SECRET_NAME = re.compile(
     r"|password|passwd|passcode|secret|credentials?|authorization|sessionid|sessid|jwt)|pwd"
 )
 # Names that also select content, as in `?token=ETH` or `?key=fees`. The value decides.
-_DOUBTFUL_NAME = re.compile(
-    r".*(?:token|key|signature|nonce|hmac)|auth|sig|pass|pw|code|ticket|session|sid|access|invite"
+_LIKELY_NAME = re.compile(
+    r"(?!.*(?:page|next|skip|continuation|resumption)).*(?:token|signature|hmac)|auth|sig|pass|pw"
 )
-_SHORTEST_TOKEN = 12
+_POSSIBLE_NAME = re.compile(r".*(?:key|nonce)|code|ticket|session|sid|access|invite")
+_SHORTEST_LIKELY, _SHORTEST_POSSIBLE = 5, 12
+_WORDS_OR_NUMBER = re.compile(r"[A-Za-z][a-z]*+(?:[-_+. ](?:[A-Za-z][a-z]*+|\d++))*+|[\d-]+")
 
 
-def is_secret(name: str, value: str) -> bool:
-    """Whether a query parameter looks like a login."""
-    name = _plain(name)
+def secrets_in(url: str) -> list[tuple[str, str]]:
+    """The name and the decoded value of each parameter that looks like a login."""
+    found = ((name, unquote(value)) for name, value in _PARAMETER.findall(url))
+    return [(name, value) for name, value in found if _is_secret(_plain(name), value)]
+
+
+def _is_secret(name: str, value: str) -> bool:
     if _SECRET_NAME.fullmatch(name):
         return bool(value)
-    is_words = re.fullmatch(r"[A-Za-z][a-z]*(?:[-_+. ][A-Za-z][a-z]*)*|[\d-]+", unquote(value))
-    return bool(_DOUBTFUL_NAME.fullmatch(name)) and len(value) >= _SHORTEST_TOKEN and not is_words
+    if _LIKELY_NAME.fullmatch(name):
+        return len(value) >= _SHORTEST_LIKELY
+    is_random = len(value) >= _SHORTEST_POSSIBLE and not _WORDS_OR_NUMBER.fullmatch(value)
+    return is_random and bool(_POSSIBLE_NAME.fullmatch(name))
 
 
 def for_log(url: str) -> str:
@@ -44,4 +52,5 @@ def _plain(name: str) -> str:
 
 
 def _may_name_a_secret(name: str) -> bool:
-    return any(names.fullmatch(_plain(name)) for names in (_SECRET_NAME, _DOUBTFUL_NAME))
+    patterns = _SECRET_NAME, _LIKELY_NAME, _POSSIBLE_NAME
+    return any(pattern.fullmatch(_plain(name)) for pattern in patterns)

@@ -17,6 +17,8 @@ _OPTIONS = ("scope", "depth", "hops", "as")
 
 
 class Site(msgspec.Struct, frozen=True):
+    """One line of sites.txt."""
+
     url: str  # the public address
     scope: str
     depth: int
@@ -135,7 +137,15 @@ def save_sites(path: Path, typed: Sequence[str], flags: Mapping[str, object]) ->
 
 
 def _address(typed: str, may_be_folder: bool, home: Path) -> str:
-    if not (may_be_folder and (_FOLDER.match(typed) or os.path.isdir(typed))):
+    is_folder = os.path.isdir(typed)
+    if not (may_be_folder and (is_folder or _FOLDER.match(typed))):
+        name = re.split(r"[/\\]", typed)[0]
+        # A folder called example.com or localhost is more likely a copy of that host.
+        if is_folder and "." not in name and name != "localhost":
+            raise ValueError(
+                f'"{typed}" is a folder: add its public address with --as https://example.com/, '
+                "or start a host's name with http://"
+            )
         return _url(typed)
     folder = Path(typed).expanduser().resolve()
     if not folder.is_dir():

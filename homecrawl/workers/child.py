@@ -11,7 +11,7 @@ from homecrawl.errors import HomecrawlError
 
 
 def serve() -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's business
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent handles Ctrl-C
     jobs, answers = sys.stdin.buffer, os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)  # a library that prints must not garble the answers
     gc.set_threshold(100_000)
@@ -26,6 +26,8 @@ def serve() -> None:
                 except Exception as error:
                     error.add_note(traceback.format_exc())
                     answer = False, error
+                except BaseException as panic:  # of a library in Rust; it cannot be pickled
+                    answer = False, RuntimeError(f"{type(panic).__name__}: {panic}")
                 pickle.dump(answer, answers, pickle.HIGHEST_PROTOCOL)
                 answers.flush()
                 del answer

@@ -23,12 +23,15 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 _NOT_THE_PAGES_FAULT = HomecrawlError, OSError, sqlite3.Error, msgspec.DecodeError
-_TICK = 0.02
+_TICK = 0.02  # seconds between the watchdog's checks
+# An idle worker that is larger than this is replaced by a new one.
 _BLOATED, _BLOATED_BETWEEN_STEPS = 110 * MB, 60 * MB
 HTML_AT_ONCE = 7 * MB  # in all the workers, whose trees take twenty times that
 
 
 class Pool:
+    """Up to `size` worker processes, started when they are first needed."""
+
     def __init__(self, size: int, limits: Limits) -> None:
         self.size, self.limits = size, limits
         self._idle: queue.SimpleQueue[Process] = queue.SimpleQueue()
@@ -40,8 +43,8 @@ class Pool:
         threading.Thread(target=self._watch, daemon=True).start()
 
     def prepare(self, function: Callable[..., object]) -> None:
-        """While none is busy: have every worker ready for this function, ahead of its jobs. Those
-        that have grown end, which is the only sure way to give their memory back."""
+        """Have every worker import this function ahead of its jobs. Call it while none is busy.
+        Workers that have grown are replaced, which is the only sure way to free their memory."""
         for worker in [self._idle.get() for _ in range(self._idle.qsize())]:
             self._release(worker, _BLOATED_BETWEEN_STEPS)
         for _ in range(self.size - len(self._workers)):
@@ -111,14 +114,15 @@ class Pool:
                     self._idle.put(worker)
                 break
             self._retire(worker)
-            if worker.page and worker.page.verdict:
-                results.append(Refused(Reason.PARSER_LIMIT, worker.page.verdict))
+            if worker.page and worker.page.refusal:
+                results.append(worker.page.refusal)
             elif worker.was_killed:  # for a page that ended just in time
                 continue
             elif last_death != len(results):  # perhaps killed from outside: try once more
                 last_death = len(results)
             elif size_of and not self._closed.is_set():
-                results.append(Refused(Reason.PARSER_LIMIT, "it crashes the parser"))
+                cause = "the parser crashed, perhaps for lack of memory"
+                results.append(Refused(Reason.PARSER_LIMIT, cause, may_pass=True))
             else:
                 raise HomecrawlError("a worker process died, perhaps out of memory: try --jobs 1")
         return results
@@ -141,7 +145,9 @@ class Pool:
             succeeded, answer = received
             if not succeeded and (not size_of or isinstance(answer, _NOT_THE_PAGES_FAULT)):
                 raise answer
-            results.append(answer if succeeded else Refused(Reason.UNREADABLE, repr(answer)[:200]))
+            if not succeeded:  # parsers in C report a lack of memory as all kinds of error
+                answer = Refused(Reason.UNREADABLE, repr(answer)[:200], may_pass=True)
+            results.append(answer)
         return True
 
     def map(
@@ -178,7 +184,7 @@ class Pool:
     def each(
         self, function: Callable[[Shared, Item], Result], shared: Shared, items: Iterable[Item]
     ) -> Iterator[Result]:
-        """`map` for such jobs."""
+        """`map` for jobs that are large and trusted, under no limit."""
         results = self.map(function, shared, ([item] for item in items))
         return (cast(Result, result) for _, result in results)
 

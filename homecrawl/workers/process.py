@@ -17,10 +17,13 @@ from typing import Any
 import msgspec
 import psutil
 
+from homecrawl.errors import Refused
+from homecrawl.reasons import Reason
 from homecrawl.settings import MB, Limits
 
 _MEMORY_PER_BYTE = 40  # what a tree and its text may take beside the page's own size
 _USUAL_BODY_MB = Limits().body_mb  # no compressed file counts as larger than the largest page
+_LITTLE_MEMORY = 150 * MB
 _BOOT = "import sys; sys.path[:] = sys.argv[1:]; import homecrawl.workers.child as w; w.serve()"
 _ENVIRONMENT = {
     "OPENBLAS_NUM_THREADS": "1",
@@ -37,10 +40,12 @@ class Watch(msgspec.Struct):
     size: int
     seen: bool = False
     baseline: tuple[float, int] = 0.0, 0  # the worker's seconds and memory
-    verdict: str = ""
+    refusal: Refused | None = None  # set when the page broke a limit
 
 
 class Process:
+    """A worker, with pickled jobs going to its stdin and answers coming from its stdout."""
+
     def __init__(self) -> None:
         self.process = subprocess.Popen(
             [sys.executable, "-c", _BOOT, *sys.path],
@@ -105,8 +110,11 @@ class Process:
         process = psutil.Process(self.process.pid)
         return [process, *process.children()] if os.name == "nt" else [process]
 
-    def kill(self, page: Watch, verdict: str) -> None:
-        page.verdict, self.was_killed = verdict, True
+    def kill(self, page: Watch, cause: str) -> None:
+        # Swapping makes any page slow.
+        is_memory_short = psutil.virtual_memory().available < _LITTLE_MEMORY
+        page.refusal = Refused(Reason.PARSER_LIMIT, cause, may_pass=is_memory_short)
+        self.was_killed = True
         self.process.kill()
 
     def close(self) -> None:
