@@ -1,6 +1,6 @@
 """Small numpy idioms for grouping rows without a loop."""
 
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,6 +9,20 @@ Int = TypeVar("Int", bound=np.integer)
 Hashes = NDArray[np.uint64]
 Flags = NDArray[np.bool_]
 Numbers = NDArray[np.int32]  # of pages
+
+
+class BitField(NamedTuple):
+    """Some adjacent bits of a packed integer."""
+
+    shift: int
+    width: int
+
+    @property
+    def most(self) -> int:
+        return (1 << self.width) - 1
+
+    def read(self, values: NDArray[Int]) -> NDArray[Int]:
+        return (values >> self.shift if self.shift else values) & self.most  # type: ignore[return-value]
 
 
 def mix(*columns: NDArray[np.integer] | Flags) -> NDArray[np.uint64]:
@@ -21,19 +35,19 @@ def mix(*columns: NDArray[np.integer] | Flags) -> NDArray[np.uint64]:
 
 
 def bounds(values: NDArray[np.integer]) -> NDArray[np.intp]:
-    """Where each run of equal values starts, and then the end."""
+    """Where each group of equal values starts, and then the end."""
     changes = np.ones(len(values) + 1, bool)
     np.not_equal(values[1:], values[:-1], out=changes[1:-1])
     return np.flatnonzero(changes)
 
 
 def places(edges: NDArray[np.integer]) -> NDArray[np.intp]:
-    """For runs with these `bounds`, each row's place within its run."""
+    """For groups with these `bounds`, each row's place within its group."""
     return np.arange(edges[-1]) - np.repeat(edges[:-1], np.diff(edges))
 
 
 def offsets(sizes: NDArray[np.integer] | NDArray[np.bool_]) -> NDArray[np.int64]:
-    """The `bounds` of runs of these sizes."""
+    """The `bounds` of groups of these sizes."""
     edges = np.zeros(len(sizes) + 1, np.int64)
     np.cumsum(sizes, out=edges[1:])
     return edges

@@ -22,6 +22,9 @@ SLOT_BITS = 4
 ALIAS, EQUIVALENT = "\t", "\t="
 SHORTEST_CORRECTED = 4
 
+# Starts a line of stored text that is a comment, a teaser or the like. It is never shown.
+SECONDARY_MARK = "\x02"
+
 
 def shard_of_hash(value: int, shards: int) -> int:
     return value * shards >> 32

@@ -12,7 +12,7 @@ TINY = Layout(
     head=10,
     tail_chunk=9,
     directory=8,
-    run=Size(20_000, 20_000),
+    spill=Size(20_000, 20_000),
     partition=900,
     heap=7,
 )

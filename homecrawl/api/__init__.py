@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from homecrawl.errors import HomecrawlError as HomecrawlError
     from homecrawl.errors import UsageError as UsageError
     from homecrawl.extract.page import Page as Page
-    from homecrawl.index.build import BuildResult as BuildResult
+    from homecrawl.index.request import BuildResult as BuildResult
     from homecrawl.search.searcher import Answer as Answer
     from homecrawl.search.searcher import Result as Result
 else:
@@ -32,7 +32,7 @@ else:
         "crawl.fetching.messages": "FetchError Request Response",
         "errors": "HomecrawlError UsageError",
         "extract.page": "Page",
-        "index.build": "BuildResult",
+        "index.request": "BuildResult",
         "search.searcher": "Answer Result",
     }
     __all__ = [name for names in _MODULES.values() for name in names.split()]

@@ -5,14 +5,15 @@ from typing import TYPE_CHECKING
 
 from homecrawl.api import build_choices
 from homecrawl.corpus.catalog import Progress
-from homecrawl.index.build import STOPPED, UNCHANGED, BuildResult, build_index
+from homecrawl.index.build import build_index
+from homecrawl.index.request import BuildOutcome, BuildRequest, BuildResult
 from homecrawl.settings import load_settings, override
 from homecrawl.workspace import PathLike, Workspace
 
 if TYPE_CHECKING:
-    from homecrawl.index.writing import Tuning
+    from homecrawl.index.tuning import Tuning
 
-__all__ = ["STOPPED", "UNCHANGED", "BuildResult", "build"]
+__all__ = ["BuildOutcome", "BuildResult", "build"]
 
 
 def build(
@@ -36,7 +37,9 @@ def build(
         for found in map(Workspace, [sources] if isinstance(sources, str) else sources)
     }
     result = build_index(
-        home, [*crawlers.values()] or [home], home.site(out), settings, progress, say, tuning
+        home,
+        [*crawlers.values()] or [home],
+        BuildRequest(home.site(out), settings, progress, say, tuning),
     )
     build_choices.remember(home, home.site(out), [*crawlers.values()], offline)
     return result

@@ -5,6 +5,7 @@ A word's impact on a page is a saturated score for the body, as in BM25 (Roberts
 no amount of repetition in the body is worth a title. docs/ranking.md has the reasons and results.
 """
 
+from enum import IntEnum
 from typing import NamedTuple
 
 import numpy as np
@@ -13,14 +14,39 @@ from numpy.typing import NDArray
 Floats = NDArray[np.floating]
 Ints = NDArray[np.integer]
 
-# The kinds of line that a page is made of.
-TEXT, H1, H2, H3, H4, TERM, LINKED_TERM, LISTED, TITLE, LINK, URL, META, DEFINED = range(13)
-# The channels that their words count in. Those up to NAMES also count as the body.
-BODY, LEAD, HEADINGS, NAMES, LINKS, PATH, ABOUT = range(7)
-CHANNEL = np.array([BODY, *[HEADINGS] * 6, BODY, NAMES, LINKS, PATH, ABOUT, HEADINGS], np.uint8)
+
+class LineKind(IntEnum):
+    """The kinds of line that a page is made of. `line_rules` says what each is worth."""
+
+    TEXT = 0
+    H1 = 1  # a heading's kind is its section's level
+    H2 = 2
+    H3 = 3
+    H4 = 4
+    TERM = 5  # a defined term or a minor heading
+    LINKED_TERM = 6  # one with an id, which other pages can link to
+    LISTED = 7  # a line of the page that is just a link
+    SECONDARY = 8  # comments, teasers and related lists
+    TITLE = 9
+    LINK = 10  # the text of other pages' links to this one
+    URL = 11
+    META = 12
+    DEFINED = 13  # a word in <dfn>
+
+
+class Channel(IntEnum):
+    """Where a word's evidence is counted. A word in those up to NAMES is also in the body."""
+
+    BODY = 0
+    LEAD = 1  # the first words of a line of text
+    HEADINGS = 2
+    NAMES = 3
+    LINKS = 4
+    PATH = 5
+    ABOUT = 6
+
 
 UNIT = 32  # evidence is counted in these parts of one
-MOST_EVIDENCE = 511
 LONGEST_NAME = 8  # words in a heading or link text that can be matched whole
 SEQUENCE_STEP = 6  # sequences get coarser impacts, which pack smaller
 
@@ -34,12 +60,15 @@ STOP_WORDS = frozenset(
 
 
 class Weights(NamedTuple):
+    """The numbers of the ranking model."""
+
     # The body.
     body: float = 96
     k1: float = 1.0
     b: float = 0.6
     pair_b: float = 0.3
     listed: float = 0.3  # a block that is just a link is about the page it leads to
+    secondary: float = 0.15
     part: float = 0.4  # `item` within `addItem`, in any channel
     # The most that each other channel can add.
     lead: float = 48
@@ -54,7 +83,7 @@ class Weights(NamedTuple):
     h3: float = 1.5
     h4: float = 1.2
     term: float = 0.5
-    linked_term: float = 3  # one with an id, which other pages can link to
+    linked_term: float = 3
     in_title: float = 6
     link: float = 0.5  # for each doubling of the pages that use the text
     # How fast evidence falls with a line's length and a word's place in it, and in a compound.
@@ -77,21 +106,63 @@ class Weights(NamedTuple):
     query_partial: int = 35  # what a page keeps of its score with next to none of the words
 
 
+class LineRule(NamedTuple):
+    """What the words of one kind of line are worth."""
+
+    channel: Channel
+    weight: float  # of a word in the body; in another channel, the evidence of a one-word line
+    adds_length: bool = False  # to the page's, by which its body is normalised
+    is_name: bool = False  # a query can match the line as a whole
+
+
+_RULE = np.dtype([("channel", "u1"), ("weight", "f4"), ("adds_length", "?"), ("is_name", "?")])
+
+
+def line_rules(w: Weights) -> NDArray[np.void]:
+    """A table with the fields of LineRule, to be indexed by LineKind."""
+
+    def heading(weight: float) -> LineRule:
+        return LineRule(Channel.HEADINGS, weight, adds_length=True, is_name=True)
+
+    rules = {
+        LineKind.TEXT: LineRule(Channel.BODY, 1, adds_length=True),
+        LineKind.H1: heading(w.h1),
+        LineKind.H2: heading(w.h2),
+        LineKind.H3: heading(w.h3),
+        LineKind.H4: heading(w.h4),
+        LineKind.TERM: heading(w.term),
+        LineKind.LINKED_TERM: heading(w.linked_term),
+        LineKind.LISTED: LineRule(Channel.BODY, w.listed, adds_length=True),
+        LineKind.SECONDARY: LineRule(Channel.BODY, w.secondary),
+        LineKind.TITLE: LineRule(Channel.NAMES, w.in_title, is_name=True),
+        LineKind.LINK: LineRule(Channel.LINKS, w.link, is_name=True),
+        LineKind.URL: LineRule(Channel.PATH, 1, is_name=True),
+        LineKind.META: LineRule(Channel.ABOUT, 1),
+        LineKind.DEFINED: LineRule(Channel.HEADINGS, w.term, is_name=True),
+    }
+    return np.array([rules[kind] for kind in LineKind], _RULE)
+
+
 def evidence(weights: Weights, kind: Ints, votes: Floats, length: Ints) -> Floats:
-    """For each line: what a word in it is worth in the line's channel."""
-    w = weights
-    headings = w.h1, w.h2, w.h3, w.h4, w.term, w.linked_term
-    by_kind = np.array([1, *headings, 1, w.in_title, w.link, 1, 1, w.term], np.float32)
-    return (
-        by_kind[kind]
-        * np.where(kind == LINK, votes, 1)
-        / (1 + np.where(kind == TEXT, w.lead_length, w.length) * (length - 1))
-    )
+    """For each line: what a word in it is worth outside the body. For a line of text, that is
+    what its first words are worth in the lead."""
+    by_kind: Floats = line_rules(weights)["weight"]
+    fall = np.where(kind == LineKind.TEXT, weights.lead_length, weights.length)
+    return by_kind[kind] * np.where(kind == LineKind.LINK, votes, 1) / (1 + fall * (length - 1))
 
 
 def saturate(weights: Weights, channel: Ints, total: Floats) -> Floats:
     w = weights
-    most = np.array([0, w.lead, w.headings, w.title, w.links, w.url, w.meta], np.float32)
+    by_channel = {
+        Channel.BODY: 0,  # `impact` saturates it, by the page's length
+        Channel.LEAD: w.lead,
+        Channel.HEADINGS: w.headings,
+        Channel.NAMES: w.title,
+        Channel.LINKS: w.links,
+        Channel.PATH: w.url,
+        Channel.ABOUT: w.meta,
+    }
+    most = np.array([by_channel[each] for each in Channel], np.float32)
     return most[channel] * total / (total + 1)
 
 

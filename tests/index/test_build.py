@@ -8,7 +8,7 @@ import time
 import pytest
 
 from homecrawl import api, urls
-from homecrawl.index import build
+from homecrawl.index import pipeline
 from homecrawl.storage.store import Store
 from homecrawl.workspace import Workspace
 from tests.corpus import WORDS, as_pages, random_texts
@@ -144,7 +144,7 @@ def test_several_crawlers_feed_one_index_each_under_its_own_rules(tmp_path):
 
 
 def test_the_build_says_what_would_go_wrong_when_published(tmp_path, monkeypatch):
-    monkeypatch.setattr(build, "_MOST_FILES", 3)
+    monkeypatch.setattr(pipeline, "_MOST_FILES", 3)
     fill_cache(tmp_path, {"http://localhost:8000/": page("kettle")})
     private, large = api.build(tmp_path).notes
     assert "localhost:8000, a private address" in private and "too large for some hosts" in large

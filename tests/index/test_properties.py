@@ -7,7 +7,7 @@ import pytest
 
 from homecrawl import api, urls
 from homecrawl.index.postings.shards import Layout, Size
-from homecrawl.index.writing import Tuning
+from homecrawl.index.tuning import Tuning
 from homecrawl.search.lookup import UNLIMITED, Budget
 from homecrawl.search.searcher import Searcher
 from tests.corpus import TINY, WORDS, as_pages, random_texts, sentence
@@ -109,7 +109,9 @@ def test_a_rebuild_parses_what_changed_and_gives_the_bytes_of_a_fresh_build(tmp_
         del pages[gone]
         assert api.build(tmp_path / "kept").parsed == len(changed.keys() - {gone})
     fill_cache(tmp_path / "fresh", pages)
-    api.build(tmp_path / "fresh", jobs=2, tuning=Tuning(layout=Layout(run=Size(900, 900), heap=7)))
+    api.build(
+        tmp_path / "fresh", jobs=2, tuning=Tuning(layout=Layout(spill=Size(900, 900), heap=7))
+    )
     assert tree_bytes(tmp_path / "kept/site") == tree_bytes(tmp_path / "fresh/site")
 
 
@@ -118,7 +120,7 @@ def test_more_words_than_a_worker_remembers_are_all_found(tmp_path):
         return "q" + "".join("bcdfghjkmp"[int(digit)] for digit in f"{n:06}")
 
     pages = {str(n): " ".join(map(word, range(1000 * n, 1000 * n + 1001))) for n in range(120)}
-    index = index_of(tmp_path, pages, tuning=Tuning(layout=Layout(run=Size(10**7, 10**7))))
-    assert len(list(tmp_path.glob("cache/.state/index/*/runs/*"))) > 1
+    index = index_of(tmp_path, pages, tuning=Tuning(layout=Layout(spill=Size(10**7, 10**7))))
+    assert len(list(tmp_path.glob("cache/.state/index/*/spills/*"))) > 1
     for n in range(1, 120, 7):
         assert sorted(map(int, found(index, f"{word(1000 * n)} "))) == [n - 1, n]

@@ -9,7 +9,7 @@ import pytest
 
 from homecrawl import api, words
 from homecrawl.api.serving import serving
-from homecrawl.index.writing import Tuning
+from homecrawl.index.tuning import Tuning
 from tests.corpus import TINY, as_pages, random_texts
 from tests.helpers import fill_cache, write
 from tests.search import test_search

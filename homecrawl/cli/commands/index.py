@@ -4,7 +4,7 @@ import time
 from argparse import ArgumentParser, Namespace
 from collections.abc import Sequence
 
-from homecrawl.api.indexing import STOPPED, UNCHANGED, BuildResult, build
+from homecrawl.api.indexing import BuildOutcome, BuildResult, build
 from homecrawl.cli.arguments import add_switch, seconds, whole_number
 from homecrawl.cli.terminal import (
     Bar,
@@ -41,7 +41,7 @@ def add_output_flags(parser: ArgumentParser) -> None:
 
 
 def run(options: Namespace) -> int:
-    if run_index(options, options.sources, options.max_seconds).outcome != STOPPED:
+    if run_index(options, options.sources, options.max_seconds).outcome != BuildOutcome.STOPPED:
         where = f" --dir {quoted(options.dir)}" if options.dir != "." else ""
         where = f" --site {quoted(options.out)}" if options.out else where
         say(f"Next: {command('search')}{where} WORDS, or {command('serve')}{where}")
@@ -70,11 +70,11 @@ def run_index(
 
 def report(result: BuildResult, took: float) -> None:
     """Print the summary of a build that took so many seconds."""
-    if result.outcome == STOPPED:
+    if result.outcome == BuildOutcome.STOPPED:
         say("Stopped at the time budget, with the work saved. Run it again to go on.")
         return
     pages = plural(result.pages, "page")
-    if result.outcome == UNCHANGED:
+    if result.outcome == BuildOutcome.UNCHANGED:
         say(f"Nothing has changed: {result.out} has {pages}.")
     else:
         if result.unfetched:

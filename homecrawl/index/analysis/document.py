@@ -12,10 +12,10 @@ from zlib_ng import zlib_ng
 from homecrawl import urls, words
 from homecrawl.extract.fields import DEFAULT_FIELDS, as_text
 from homecrawl.extract.page import TERM, Page, Section, one_line
-from homecrawl.index import scoring
 from homecrawl.index.analysis import acronyms, naming
 from homecrawl.index.analysis.link_texts import AnchorFiles
 from homecrawl.index.analysis.templates import Template, without_template
+from homecrawl.index.scoring import LineKind
 from homecrawl.settings import Field
 
 PIECE = 8000  # characters; under 3 KB packed
@@ -24,6 +24,9 @@ _LEVEL = 5
 _LONGEST_DESCRIPTION = 400
 _URL_NOISE = re.compile(r"(?:/(?:index|default))?\.(?:s?html?|php|aspx?|jsp)$", re.IGNORECASE)
 _URL_BREAKS = str.maketrans("/?&", "\n\n\n")
+_KIND_OF_LEVEL = [LineKind(level) for level in range(TERM + 1)]
+
+_TypedFields = list[tuple[str, Field, list[str]]]  # name, definition, and a page's values as text
 
 
 class Job(NamedTuple):
@@ -40,98 +43,137 @@ class Job(NamedTuple):
     size: int
 
 
-class Document:
-    def __init__(
-        self, job: Job, page: Page, fields: Mapping[str, Field], anchors: AnchorFiles
-    ) -> None:
-        self.language = page.language
-        # Text to score, and for each segment: kind | votes << 4 | piece << 12.
-        self.segments: list[str] = []
-        self.labels: list[int] = []
-        self.field_hashes: set[int] = set()
-        link_texts = frozenset(page.link_texts)
-        page.sections = without_template(page.sections, job.template, link_texts)
-        pieces = self._cut(page.sections)
-        text = "\n".join(self.segments)
-        self.is_listed = bytes(map(link_texts.__contains__, text.split("\n") if text else ()))
-        self._add("\n".join(page.defined), scoring.DEFINED)
-        links = anchors.link_texts(*job.anchors)
-        for link in links:
-            if not naming.is_generic(link.text):
-                self._add(link.text, scoring.LINK | link.votes << 4)
-        name = naming.choose_name(job.url, job.title, job.title_is_shared, page.heading, links)
-        if job.title_is_shared or naming.is_generic(job.title):
-            self._add(job.title, scoring.META)
-            self._add(page.heading, scoring.TITLE)
-        else:
-            self._add("\n".join(naming.title_parts(job.title)), scoring.TITLE)
-        self._add(page.title.replace(job.title, "\n", 1), scoring.META)  # the site's name
-        path = _URL_NOISE.sub("", job.url.split("/", 3)[3]) or urls.hostname(job.url)
-        self._add(one_line(unquote(path)).translate(_URL_BREAKS), scoring.URL)
-        about: dict[str, object] = {"url": job.url, "name": name, "pieces": len(pieces)}
-        about |= self._read_fields(page, fields)
-        if job.title not in name:
-            about["title"] = job.title[:_LONGEST_DESCRIPTION]
-        if not job.name:
-            about["unfetched"] = True
-        self.equivalents = acronyms.learn(f"{job.title}\n{text}", page.abbreviations)
-        self.pieces = [
+class Passage(msgspec.Struct, gc=False):
+    """One or more lines of one kind, to be scored."""
+
+    text: str
+    kind: LineKind
+    piece: int = 0  # of the stored text, which holds these lines
+    votes: int = 0  # for a link text, in link_texts.VOTE_STEPS for each doubling of its users
+
+
+class Document(NamedTuple):
+    """All that the index holds of one page."""
+
+    language: str
+    passages: list[Passage]
+    is_link: bytes  # for each line of the passages: whether it is just one of the page's links
+    field_hashes: set[int]  # of the words in its text fields
+    equivalents: list[str]  # keys for the acronyms that it defines
+    pieces: list[bytes]  # its stored text, packed
+
+
+def make_document(
+    job: Job, page: Page, fields: Mapping[str, Field], anchors: AnchorFiles
+) -> Document:
+    own_links = frozenset(page.link_texts)
+    page.sections = without_template(page.sections, job.template, own_links)
+    pieces, body = _cut(page.sections)
+    text = "\n".join([passage.text for passage in body])
+    links = anchors.link_texts(*job.anchors)
+    typed_fields = [
+        (name, fields.get(name) or DEFAULT_FIELDS[name], list(map(as_text, values)))
+        for name, values in page.fields.items()
+    ]
+    others = [*_naming_passages(job, page, links), *_field_passages(typed_fields)]
+    is_link = bytes(map(own_links.__contains__, text.split("\n") if text else ()))
+    name = naming.choose_name(job.url, job.title, job.title_is_shared, page.heading, links)
+    about = {"url": job.url, "name": name, "pieces": len(pieces)} | _about(
+        job, page, name, typed_fields
+    )
+    return Document(
+        page.language,
+        body + others,
+        is_link + bytes(sum(passage.text.count("\n") + 1 for passage in others)),
+        _text_field_hashes(typed_fields),
+        list(acronyms.learn(f"{job.title}\n{text}", page.abbreviations)),
+        [
             zlib_ng.compress(
                 msgspec.json.encode(about | {"piece": n}) + f"\n{piece}".encode(), _LEVEL
             )
             for n, piece in enumerate(pieces)
-        ]
+        ],
+    )
 
-    def _add(self, text: str, label: int) -> None:
-        self.segments.append(text)
-        self.labels.append(label)
 
-    def _read_fields(self, page: Page, fields: Mapping[str, Field]) -> dict[str, object]:
-        about: dict[str, object] = {}
-        description = page.description[:_LONGEST_DESCRIPTION]
-        if description:
-            about["description"] = description
-        shown = {}
-        for name, values in page.fields.items():
-            field, text = fields.get(name) or DEFAULT_FIELDS[name], "\n".join(map(as_text, values))
-            if field.search and field.type != "boolean" and not field.system:
-                self._add(text, scoring.META)
-            if field.show:
-                shown[name] = [as_text(value)[:_LONGEST_DESCRIPTION] for value in values]
-            if field.type == "text":
-                self.field_hashes.update(*map(partial(_field_hashes, name), text.split()))
-        return about | ({"fields": shown} if shown else {})
+def _naming_passages(job: Job, page: Page, links: list[naming.LinkText]) -> Iterator[Passage]:
+    """What names a page or its subject: defined terms, link texts, its title and its URL."""
+    yield Passage("\n".join(page.defined), LineKind.DEFINED)
+    for link in links:
+        if not naming.is_generic(link.text):
+            yield Passage(link.text, LineKind.LINK, votes=link.votes)
+    if job.title_is_shared or naming.is_generic(job.title):
+        yield Passage(job.title, LineKind.META)
+        yield Passage(page.heading, LineKind.TITLE)
+    else:
+        yield Passage("\n".join(naming.title_parts(job.title)), LineKind.TITLE)
+    yield Passage(page.title.replace(job.title, "\n", 1), LineKind.META)  # the site's name
+    path = _URL_NOISE.sub("", job.url.split("/", 3)[3]) or urls.hostname(job.url)
+    yield Passage(one_line(unquote(path)).translate(_URL_BREAKS), LineKind.URL)
 
-    def _cut(self, sections: list[Section]) -> list[str]:
-        """The text as stored for snippets: a line for each block, `anchor TAB heading` for each
-        heading. A piece that starts within a section repeats the section's line."""
-        pieces: list[list[str]] = [[]]
-        lines, size, opening, anchors, piece = pieces[0], 0, "", [""] * (TERM + 1), 0
-        add_segment, add_label = self.segments.append, self.labels.append
-        for section in _short_sections(sections):
-            heading, text = section.heading, section.text
-            opens = section.anchor or (heading and section.level < TERM)
-            length = len(heading) + len(section.anchor) + len(text)
-            if size + length > PIECE and size and len(pieces) < MOST_PIECES:
-                pieces.append(lines := [opening] if opening and not opens else [])
-                size, piece = 0, len(pieces) - 1 << 12
-            size += length
-            if opens:
-                # Without an id of its own, the nearest place to link to is a heading above it.
-                anchors[section.level :] = [section.anchor] * (TERM + 1 - section.level)
-                anchor = next(filter(None, reversed(anchors[2:])), section.anchor)
-                is_top = section.level == 1 and not opening
-                lines.append(opening := f"{'' if is_top else anchor}\t{heading}")
-            elif heading:
-                lines.append(heading)
-            if heading:
-                add_segment(heading)
-                add_label(section.level + (section.level == TERM and bool(section.anchor)) | piece)
-            if text:
-                lines.append(text)
-                add_segment(text)
-                add_label(piece)
-        return ["\n".join(lines) for lines in pieces]
+
+def _field_passages(fields: _TypedFields) -> Iterator[Passage]:
+    for _, field, values in fields:
+        if field.search and field.type != "boolean" and not field.system:
+            yield Passage("\n".join(values), LineKind.META)
+
+
+def _text_field_hashes(fields: _TypedFields) -> set[int]:
+    found: set[int] = set()
+    for name, field, values in fields:
+        if field.type == "text":
+            found.update(*map(partial(_field_hashes, name), "\n".join(values).split()))
+    return found
+
+
+def _about(job: Job, page: Page, name: str, fields: _TypedFields) -> dict[str, object]:
+    """What a result shows beside its name and snippet. Keys without a value are left out."""
+    about = {
+        "description": page.description[:_LONGEST_DESCRIPTION],
+        "fields": {
+            name: [value[:_LONGEST_DESCRIPTION] for value in values]
+            for name, field, values in fields
+            if field.show
+        },
+        "title": "" if job.title in name else job.title[:_LONGEST_DESCRIPTION],
+        "unfetched": not job.name,
+    }
+    return {key: value for key, value in about.items() if value}
+
+
+def _cut(sections: list[Section]) -> tuple[list[str], list[Passage]]:
+    """The text in pieces as it is stored for snippets, and the same text as passages.
+
+    A piece has a line for each block, and `anchor TAB heading` for each heading. One that starts
+    within a section repeats the section's line.
+    """
+    lines: list[str] = []
+    pieces, passages = [lines], []
+    size, opening, anchors = 0, "", [""] * (TERM + 1)
+    for section in _short_sections(sections):
+        heading, text = section.heading, section.text
+        opens = section.anchor or (heading and section.level < TERM)
+        length = len(heading) + len(section.anchor) + len(text)
+        if size + length > PIECE and size and len(pieces) < MOST_PIECES:
+            pieces.append(lines := [opening] if opening and not opens else [])
+            size = 0
+        size += length
+        if opens:
+            # Without an id of its own, the nearest place to link to is a heading above it.
+            anchors[section.level :] = [section.anchor] * (TERM + 1 - section.level)
+            anchor = next(filter(None, reversed(anchors[2:])), section.anchor)
+            is_top = section.level == 1 and not opening
+            lines.append(opening := f"{'' if is_top else anchor}\t{heading}")
+        elif heading:
+            lines.append(heading)
+        if heading:
+            is_linked_term = section.level == TERM and section.anchor
+            kind = LineKind.LINKED_TERM if is_linked_term else _KIND_OF_LEVEL[section.level]
+            passages.append(Passage(heading, kind, len(pieces) - 1))
+        if text:
+            lines.append(text)
+            passages.append(Passage(text, LineKind.TEXT, len(pieces) - 1))
+    return ["\n".join(lines) for lines in pieces], passages
 
 
 @lru_cache(maxsize=10_000)

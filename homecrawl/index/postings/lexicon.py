@@ -1,4 +1,4 @@
-"""Text to arrays of word numbers. Each distinct run of characters is analysed only once."""
+"""Text to arrays of word numbers. Each distinct chunk between spaces is analysed only once."""
 
 import re
 from array import array
@@ -12,17 +12,19 @@ import Stemmer
 from numpy.typing import NDArray
 
 from homecrawl import words
-from homecrawl.arrays import distinct, offsets
+from homecrawl.arrays import BitField, distinct, offsets
 from homecrawl.site_format import ALIAS
 
-SEGMENT_BREAK = " \1 "
-_LINE, _SEGMENT = 0, 1
+PASSAGE_BREAK = " \1 "
+_LINE, _PASSAGE = 0, 1
 _MOST_CHUNKS = 70_000
 _JOINERS = b"-_.':"
 _IN_TOKENS = b"\0\1\n+#" + _JOINERS
 _SPACE_OUT = bytes(b if b > 127 or chr(b).isalnum() or b in _IN_TOKENS else 32 for b in range(256))
 _THOUSANDS = re.compile(words.THOUSANDS.encode())  # the one comma that is within a token
+# A code is a form's number, and in its lowest bits the role that the form has in its token.
 _WORD, _WHOLE, _PART = range(3)
+_ROLE = BitField(shift=0, width=2)
 
 
 class Occurrences(NamedTuple):
@@ -33,7 +35,7 @@ class Occurrences(NamedTuple):
     place: NDArray[np.int32]  # of its token in the line
     is_word: NDArray[np.bool_]  # it has a place of its own in the text
     is_part: NDArray[np.bool_]
-    segment_of_line: NDArray[np.int32]
+    passage_of_line: NDArray[np.int32]
     tokens_in_line: NDArray[np.intp]
     is_inner: NDArray[np.bool_]  # a word of a compound
 
@@ -43,7 +45,7 @@ def _term(lower: str) -> str:
 
 
 class Forms(dict[str, int]):
-    """Numbers words in lower case as they are met, leaving two bits for the role."""
+    """Numbers words in lower case as they are met, leaving room for the role."""
 
     def __init__(self) -> None:
         self.written: list[str] = []
@@ -53,7 +55,7 @@ class Forms(dict[str, int]):
 
     def __missing__(self, form: str) -> int:
         term = _term(form)
-        number = self[form] = len(self.terms) << 2 if term else -1
+        number = self[form] = len(self.terms) << _ROLE.width if term else -1
         if term:
             self.written.append(form)
             self.terms.append(term)
@@ -66,7 +68,7 @@ class Lexicon(dict[bytes, int]):
     """Numbers chunks of text as they are met."""
 
     def __init__(self) -> None:
-        super().__init__({b"\0": _LINE, b"\1": _SEGMENT})
+        super().__init__({b"\0": _LINE, b"\1": _PASSAGE})
         self._starts, self._codes = array("i", [0, 0, 0]), array("i")  # each chunk's forms
         self.forms = Forms()
         self.keys_met: dict[str, int] = defaultdict(count().__next__)  # numbers the index's keys
@@ -95,7 +97,7 @@ class Lexicon(dict[bytes, int]):
         return number
 
     def read(self, text: str) -> Occurrences:
-        """`text` is segments joined by SEGMENT_BREAK, each of one line or more."""
+        """`text` is passages joined by PASSAGE_BREAK, each of one line or more."""
         data = _THOUSANDS.sub(b"_", text.encode()).translate(_SPACE_OUT).replace(b"\n", b" \0 ")
         found = [
             np.fromiter(map(self.__getitem__, part), np.int32)
@@ -107,19 +109,20 @@ class Lexicon(dict[bytes, int]):
         counts = starts[chunks + 1] - first
         edges = offsets(counts)
         codes = np.array(self._codes)[np.repeat(first - edges[:-1], counts) + np.arange(edges[-1])]
-        is_break = chunks <= _SEGMENT
+        is_break = chunks <= _PASSAGE
         line = np.cumsum(is_break, dtype=np.int32)
         tokens = np.bincount(line[counts > 0], minlength=np.count_nonzero(is_break) + 1)
         place = np.cumsum(counts > 0, dtype=np.int32) - 1 - offsets(tokens).astype(np.int32)[line]
+        roles = _ROLE.read(codes)
         return Occurrences(
-            codes >> 2,
+            codes >> _ROLE.width,
             np.repeat(line, counts),
             np.repeat(place, counts),
-            codes & 3 == _WORD,
-            codes & 3 == _PART,
+            roles == _WORD,
+            roles == _PART,
             offsets(chunks[is_break]).astype(np.int32),
             tokens,
-            (codes & 3 == _WORD) & (np.repeat(counts, counts) > 1),
+            (roles == _WORD) & (np.repeat(counts, counts) > 1),
         )
 
     def keys_of(self, language: str, forms: NDArray[np.int32]) -> NDArray[np.int32]:

@@ -1,6 +1,7 @@
-"""Runs to shards, one range of keys at a time, so that memory does not grow with the crawl.
+"""Spill files to shards, one range of keys at a time, so that memory does not grow with the crawl.
 
-The ranges follow from the pages alone, never from the runs: the same cache gives the same bytes.
+The ranges follow from the pages alone, never from the spill files, so the same cache gives the
+same bytes.
 """
 
 import math
@@ -17,28 +18,30 @@ from numpy.typing import NDArray
 from homecrawl.arrays import bounds, distinct, offsets, packed
 from homecrawl.index import scoring
 from homecrawl.index.postings import vocabulary
-from homecrawl.index.postings.runs import (
+from homecrawl.index.postings.shards import Ints, Layout, Lists, Shard
+from homecrawl.index.postings.spills import (
     FIELD_STEP,
     HASH_RANGE_BITS,
     ROW,
     ROWS_PER_SAMPLE,
-    Run,
+    Spill,
     read_span,
     sort_terms,
 )
-from homecrawl.index.postings.shards import Ints, Layout, Lists, Shard
 from homecrawl.index.scoring import Weights
 from homecrawl.index.site.text_blocks import Placement
 
-_MOST_PARTITIONS = 300  # each reads from every run, so a huge crawl gets larger ones
+_MOST_PARTITIONS = 300  # each reads from every spill, so a huge crawl gets larger ones
 _BYTES_PER_ROW = 2
 _ROWS_AT_ONCE = 50_000
 _STOP_WORDS = sorted(word.encode() for word in scoring.STOP_WORDS)
 
 
 class Context(NamedTuple):
+    """What is the same for every range of one merge."""
+
     paths: list[str]
-    run_starts: NDArray[np.int64]
+    spill_starts: NDArray[np.int64]
     placement: Path
     documents: int
     mean_length: float
@@ -46,21 +49,32 @@ class Context(NamedTuple):
     layout: Layout
 
 
+# Where a range's rows and terms lie in one spill file, in bytes.
+_SPANS = np.dtype([(name, "i8") for name in ("rows_start", "rows_end", "terms_start", "terms_end")])
+Spans = NDArray[np.void]
+
+
 class WordRange(NamedTuple):
-    spans: NDArray[np.int64]  # for each run: its rows, then its terms, as start and end bytes
+    """Words that follow each other in the alphabet: one job for a worker."""
+
+    spans: Spans  # for each spill file
     shard_bytes: int
 
 
 class HashRange(NamedTuple):
-    spans: NDArray[np.int64]
+    """The sequences of some consecutive shards: one job for a worker."""
+
+    spans: Spans
     shards: range
     of: int  # shards in all
 
 
 class Result(NamedTuple):
+    """The shards of one range."""
+
     shards: list[Shard]
     # The rest is for words alone.
-    ranges: list[tuple[str, str, int]]  # each shard's first and last word, and its longest list
+    extents: list[tuple[str, str, int]]  # each shard's first and last word, and its longest list
     spellings: vocabulary.Spellings
     endings: Counter[tuple[str, str]]
 
@@ -70,45 +84,45 @@ def _partition_rows(layout: Layout, rows: int) -> int:
 
 
 def word_ranges(
-    runs: Sequence[Run], run_starts: Ints, ids: Ints, layout: Layout
+    spills: Sequence[Spill], spill_starts: Ints, ids: Ints, layout: Layout
 ) -> Iterator[WordRange]:
     """Cut between prefixes, so that a word's keys stay together."""
     samples = np.concatenate(
         [
-            run.read("sample_prefixes")[ids[start:].take(run.read("sample_pages")) >= 0]
-            for run, start in zip(runs, run_starts, strict=False)
+            spill.read("sample_prefixes")[ids[start:].take(spill.read("sample_pages")) >= 0]
+            for spill, start in zip(spills, spill_starts, strict=False)
         ]
     )
     samples.sort()
     rows = len(samples) * ROWS_PER_SAMPLE
     step = _partition_rows(layout, rows) // ROWS_PER_SAMPLE
     cuts = distinct(samples[step::step])
-    table = np.zeros((len(cuts) + 2, len(runs), 2), np.int64)
-    for n, run in enumerate(runs):
-        prefixes = run.read("term_prefixes")
+    table = np.zeros((len(cuts) + 1, len(spills)), _SPANS)
+    for spans, spill in zip(table.T, spills, strict=True):
+        prefixes = spill.read("term_prefixes")
         terms = np.r_[0, prefixes.searchsorted(cuts), len(prefixes)]
-        first_rows = run.read("term_rows")[terms].astype(np.int64)
-        table[:, n, 0] = run.spans["words"][0] + ROW.itemsize * first_rows
-        table[:, n, 1] = run.spans["terms"][0] + run.read("term_offsets")[terms].astype(np.int64)
-    for start, end in pairwise(table):
-        spans = np.stack([start[:, 0], end[:, 0], start[:, 1], end[:, 1]], 1)
+        first_rows = spill.read("term_rows")[terms].astype(np.int64)
+        row_edges = spill.spans["words"][0] + ROW.itemsize * first_rows
+        term_edges = spill.spans["terms"][0] + spill.read("term_offsets")[terms].astype(np.int64)
+        spans["rows_start"], spans["rows_end"] = row_edges[:-1], row_edges[1:]
+        spans["terms_start"], spans["terms_end"] = term_edges[:-1], term_edges[1:]
+    for spans in table:
         yield WordRange(spans, layout.word_shard.for_total(_BYTES_PER_ROW * rows))
 
 
-def hash_ranges(runs: Sequence[Run], ids: Ints, layout: Layout) -> list[HashRange]:
-    rows = int(np.concatenate([run.read("sequence_counts") for run in runs])[ids >= 0].sum())
+def hash_ranges(spills: Sequence[Spill], ids: Ints, layout: Layout) -> list[HashRange]:
+    rows = int(np.concatenate([spill.read("sequence_counts") for spill in spills])[ids >= 0].sum())
     bits = min(HASH_RANGE_BITS, math.ceil(math.log2(max(1, rows / _partition_rows(layout, rows)))))
     each = max(1, round(rows / layout.sequence_shard.for_total(rows) / 2**bits))
     step = 1 << HASH_RANGE_BITS - bits
-    table = np.stack(
-        [
-            r.spans["sequences"][0] + ROW.itemsize * r.read("hash_rows")[::step].astype(np.int64)
-            for r in runs
-        ]
-    )
+    table = np.zeros((2**bits, len(spills)), _SPANS)
+    for spans, spill in zip(table.T, spills, strict=True):
+        first_rows = spill.read("hash_rows")[::step].astype(np.int64)
+        edges = spill.spans["sequences"][0] + ROW.itemsize * first_rows
+        spans["rows_start"], spans["rows_end"] = edges[:-1], edges[1:]
     return [
-        HashRange(table[:, n : n + 2], range(n * each, (n + 1) * each), each << bits)
-        for n in range(2**bits)
+        HashRange(spans, range(n * each, (n + 1) * each), each << bits)
+        for n, spans in enumerate(table)
     ]
 
 
@@ -118,25 +132,26 @@ def _placement(path: Path) -> Placement:
         return Placement(**arrays)
 
 
-def _read(context: Context, spans: NDArray[np.int64]) -> tuple[NDArray[np.void], Ints, list[bytes]]:
-    """The rows in these spans, how many each run gave, and each run's terms."""
-    sizes, terms = spans[:, 1] - spans[:, 0], []
+def _read(context: Context, spans: Spans) -> tuple[NDArray[np.void], Ints, list[bytes]]:
+    """The rows in these spans, how many each spill gave, and each spill's terms."""
+    sizes, terms = spans["rows_end"] - spans["rows_start"], []
     rows = np.empty(sizes.sum() // ROW.itemsize, ROW)
     space = rows.view(np.uint8).data
     for path, span, at in zip(context.paths, spans.tolist(), offsets(sizes).tolist(), strict=False):
-        if span[0] < span[1]:
+        rows_start, rows_end, terms_start, terms_end = span
+        if rows_start < rows_end:
             with open(path, "rb", buffering=0) as file:
-                space[at : at + span[1] - span[0]] = read_span(file, *span[:2])
-                terms += [read_span(file, *span[2:])] if span[2:] else []
+                space[at : at + rows_end - rows_start] = read_span(file, rows_start, rows_end)
+                terms.append(read_span(file, terms_start, terms_end))
     return rows, sizes // ROW.itemsize, terms
 
 
 class _Merged:
     """Rows of live pages in order of key and page id, with their impacts."""
 
-    def __init__(self, context: Context, rows: NDArray[np.void], by_run: Ints, b: float) -> None:
+    def __init__(self, context: Context, rows: NDArray[np.void], by_spill: Ints, b: float) -> None:
         placement, weights = _placement(context.placement), context.weights
-        page = np.repeat(context.run_starts[:-1].astype(np.int32), by_run) + rows["page"]
+        page = np.repeat(context.spill_starts[:-1].astype(np.int32), by_spill) + rows["page"]
         ids = placement.ids[page]
         order = np.argsort(packed(rows["key"], ids))
         order = order[ids[order] >= 0]
@@ -194,17 +209,17 @@ def _merge_sequences(context: Context, part: HashRange) -> list[Shard]:
 
 def _read_words(context: Context, part: WordRange) -> tuple[list[bytes], _Merged]:
     """The keys of the live rows, and those rows."""
-    rows, by_run, texts = _read(context, part.spans)
+    rows, by_spill, texts = _read(context, part.spans)
     number: dict[bytes, int] = defaultdict(count().__next__)
-    edges = offsets(by_run[by_run > 0]).tolist()
+    edges = offsets(by_spill[by_spill > 0]).tolist()
     for text, (start, end) in zip(texts, pairwise(edges), strict=True):
-        # A run's rows count its own terms, from wherever this range starts in it.
+        # A spill's rows count its own terms, from wherever this range starts in it.
         numbers = np.fromiter(map(number.__getitem__, text.split(b"\n")[:-1]), np.uint32)
         keys = rows["key"][start:end]
         keys[:] = numbers[keys - keys[0]]
     terms = sort_terms(rows, list(number))
     del number, texts
-    merged = _Merged(context, rows, by_run, context.weights.b)
+    merged = _Merged(context, rows, by_spill, context.weights.b)
     return list(map(terms.__getitem__, merged.keys.tolist())), merged
 
 
@@ -243,5 +258,5 @@ def _merge_words(context: Context, part: WordRange) -> Result:
         columns = {"weight": weights[start:end], "rest": rest[start:end]}
         result.shards.append(lists.shard(start, end, columns, b"\n".join(keys[start:end])))
         first, last = (vocabulary.head(keys[n]).decode() for n in (start, end - 1))
-        result.ranges.append((first, last, int(counts[start:end].max())))
+        result.extents.append((first, last, int(counts[start:end].max())))
     return result

@@ -16,7 +16,8 @@ _OWN_CODE = 400  # bytes of a plane that are worth a Huffman code of their own
 
 
 class Size(NamedTuple):
-    """Small files make a query cheap, and large ones keep a site within its host's limits."""
+    """The bounds of a kind of file's size. Small files make a query cheap, and large ones keep a
+    site within its host's limits."""
 
     least: int
     most: int
@@ -28,7 +29,7 @@ class Size(NamedTuple):
 
 
 class Layout(NamedTuple):
-    """None of these changes what a query finds within its budget."""
+    """How an index is cut into files. None of this changes which pages match a query."""
 
     word_shard: Size = Size(4000, 9000, files=700)  # bytes
     sequence_shard: Size = Size(1000, 5000, files=1200)  # postings
@@ -37,12 +38,14 @@ class Layout(NamedTuple):
     head: int = 500
     tail_chunk: int = 8000
     directory: int = 2048  # shards listed in the manifest itself
-    run: Size = Size(300_000, 5_000_000, files=8)  # bytes of text
+    spill: Size = Size(300_000, 5_000_000, files=8)  # bytes of text
     partition: int = 350_000  # postings that a worker merges at a time
     heap: int = 20_000  # pages whose link texts are ranked at a time
 
 
 class Shard(NamedTuple):
+    """The bytes of a shard file, and of the files that hold its lists' tails."""
+
     data: bytes
     tails: list[bytes]
 

@@ -73,7 +73,7 @@ class FieldValues:
         return sorted(found, key=lambda name: (name not in ("crawler", "site"), name))
 
     def files(self, ids: NDArray[np.integer]) -> Iterator[bytes]:
-        """Each value has runs of pages, as pairs: how far past the last run, and how long."""
+        """Each value has ranges of pages, as pairs: how far past the last range, and how long."""
         for name in self._names():
             rows = []
             for value, listed in sorted(self._documents[name].items()):

@@ -7,22 +7,22 @@ import zlib
 from array import array
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
+from dataclasses import dataclass
 from typing import BinaryIO, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from homecrawl.arrays import offsets
-from homecrawl.index.plan import Plan
-from homecrawl.index.postings.runs import Run, read_span
+from homecrawl.arrays import Hashes, Numbers, offsets
 from homecrawl.index.postings.shards import Size
+from homecrawl.index.postings.spills import Spill, read_span
 from homecrawl.site_format import SLOT_BITS, SLOTS, TEXT
 
 _OPEN_FILES = 32
 
 
 class Placement(NamedTuple):
-    """For each page of each run, one after another. Outdated pages have the id -1."""
+    """For each page of each spill file, one after another. Outdated pages have the id -1."""
 
     ids: NDArray[np.int32]
     lengths: NDArray[np.uint32]
@@ -31,84 +31,105 @@ class Placement(NamedTuple):
     block_of_piece: NDArray[np.uint16]  # counted from its page's first block
 
 
+@dataclass(frozen=True)
 class Blocks:
-    def __init__(self, plan: Plan, runs: Sequence[Run], size: Size) -> None:
-        self._plan, self._runs = plan, runs
-        signatures = [run.read("signatures") for run in runs]
-        self.run_starts = offsets(np.array(list(map(len, signatures))))
-        stored = np.concatenate(signatures)
-        order = np.argsort(stored)
-        self._page_of = order[np.searchsorted(stored[order], plan.signatures)]  # by document
-        self._first_piece = offsets(np.concatenate([run.read("piece_counts") for run in runs]))
-        self._sizes = np.concatenate([run.read("piece_sizes") for run in runs])
-        self._block_of_piece = np.zeros(len(self._sizes), np.uint16)
-        ends = offsets(self._sizes)[self._first_piece]
-        self.ids = self._number(size.for_total(int(np.diff(ends)[self._page_of].sum())))
-        self.count = (int(self.ids[-1]) >> SLOT_BITS) + 1  # but for the last page's further ones
+    """Which block each piece of text goes into. The pages of all spill files are numbered in one
+    sequence, and so are their pieces."""
 
-    def _number(self, most_bytes: int) -> NDArray[np.int32]:
-        ids = array("i")
-        sizes, edges, blocks = self._sizes.data, self._first_piece.data, self._block_of_piece.data
-        block, used, slot = 0, 0, 0
-        for page in self._page_of.data:
-            for piece in range(edges[page], edges[page + 1]):
-                is_first = piece == edges[page]
-                if used and (used + sizes[piece] > most_bytes or (is_first and slot >> SLOT_BITS)):
-                    block, used, slot = block + 1, 0, 0
-                if is_first:
-                    ids.append(block << SLOT_BITS | slot)
-                    slot += 1
-                blocks[piece] = block - (ids[-1] >> SLOT_BITS)
-                used += sizes[piece]
-        return np.array(ids)
+    spills: Sequence[Spill]
+    spill_starts: NDArray[np.int64]  # the first page of each
+    page_of: NDArray[np.intp]  # by document
+    ids: Numbers  # by document
+    first_piece: NDArray[np.int64]  # by page
+    piece_sizes: NDArray[np.uint32]
+    block_of_piece: NDArray[np.uint16]  # counted from its page's first block
+    count: int
 
-    def placement(self) -> Placement:
-        ids, priors = (
-            np.full(self.run_starts[-1], -1, np.int32),
-            np.zeros(self.run_starts[-1], np.float32),
-        )
-        ids[self._page_of], priors[self._page_of] = self.ids, self._plan.priors / 100
-        lengths = np.concatenate([run.read("lengths") for run in self._runs])
+    def placement(self, priors: Numbers) -> Placement:
+        ids = np.full(self.spill_starts[-1], -1, np.int32)
+        factors = np.zeros(self.spill_starts[-1], np.float32)
+        ids[self.page_of], factors[self.page_of] = self.ids, priors / 100
+        lengths = np.concatenate([spill.read("lengths") for spill in self.spills])
         return Placement(
-            ids, lengths, priors, self._first_piece.astype(np.uint32), self._block_of_piece
+            ids, lengths, factors, self.first_piece.astype(np.uint32), self.block_of_piece
         )
 
-    def files(self) -> Iterator[tuple[str, bytes]]:
+    def files(
+        self, priors: Numbers, inbound: Numbers, outbound: Numbers
+    ) -> Iterator[tuple[str, bytes]]:
         """A block is a line of JSON, `[id, bytes, prior, inbound, outbound]` for each piece, and
         then the pieces."""
-        plan, piece_edges = self._plan, offsets(self._sizes).data
-        run_of = np.searchsorted(self.run_starts, self._page_of, "right") - 1
-        first_piece, block_of_piece = self._first_piece.data, self._block_of_piece.data
-        columns = self._page_of, run_of, self.ids, plan.priors, plan.inbound, plan.outbound
         block, rows, pieces = 0, list[bytes](), list[bytes]()
-        with ExitStack() as stack:
-            opened: dict[int, tuple[BinaryIO, int]] = {}
-            for page, run, page_id, prior, inbound, outbound in zip(
-                *(c.data for c in columns), strict=True
-            ):
-                if run not in opened:
-                    if len(opened) == _OPEN_FILES:
-                        stack.close()
-                        opened.clear()
-                    base = (
-                        self._runs[run].spans["pieces"][0]
-                        - piece_edges[first_piece[self.run_starts[run]]]
-                    )
-                    opened[run] = stack.enter_context(open(self._runs[run].path, "rb")), base
-                file, base = opened[run]
-                for piece in range(first_piece[page], first_piece[page + 1]):
-                    if (page_id >> SLOT_BITS) + block_of_piece[piece] > block:
-                        yield _block(block, rows, pieces)
-                        block, rows, pieces = block + 1, [], []
-                    pieces.append(
-                        read_span(file, base + piece_edges[piece], base + piece_edges[piece + 1])
-                    )
-                    rows.append(
-                        b"[%d,%d,%d,%d,%d]" % (page_id, len(pieces[-1]), prior, inbound, outbound)
-                    )
+        for document, its_block, piece in self._pieces():
+            if its_block > block:
+                yield _block(block, rows, pieces)
+                block, rows, pieces = its_block, [], []
+            links = priors.item(document), inbound.item(document), outbound.item(document)
+            rows.append(b"[%d,%d,%d,%d,%d]" % (self.ids.item(document), len(piece), *links))
+            pieces.append(piece)
         yield _block(block, rows, pieces)
         slots = np.bincount(self.ids >> SLOT_BITS).astype(np.uint8)
         yield f"{SLOTS}0", zlib.compress(slots.tobytes())
+
+    def _pieces(self) -> Iterator[tuple[int, int, bytes]]:
+        """Each piece in order, after its document and its block."""
+        edges, first_piece = offsets(self.piece_sizes).data, self.first_piece.data
+        spill_of = np.searchsorted(self.spill_starts, self.page_of, "right") - 1
+        columns = zip(self.page_of.data, spill_of.data, self.ids.data, strict=True)
+        with ExitStack() as stack:
+            opened: dict[int, tuple[BinaryIO, int]] = {}
+            for document, (page, n, page_id) in enumerate(columns):
+                if n not in opened:
+                    if len(opened) == _OPEN_FILES:
+                        stack.close()
+                        opened.clear()
+                    spill = self.spills[n]
+                    shift = spill.spans["pieces"][0] - edges[first_piece[self.spill_starts[n]]]
+                    opened[n] = stack.enter_context(open(spill.path, "rb")), shift
+                file, shift = opened[n]
+                for piece in range(first_piece[page], first_piece[page + 1]):
+                    block = (page_id >> SLOT_BITS) + self.block_of_piece.item(piece)
+                    yield (
+                        document,
+                        block,
+                        read_span(file, shift + edges[piece], shift + edges[piece + 1]),
+                    )
+
+
+def lay_out(signatures: Hashes, spills: Sequence[Spill], size: Size) -> Blocks:
+    """Fill blocks with the pieces of the documents that have these signatures, in that order."""
+    by_spill = [spill.read("signatures") for spill in spills]
+    stored = np.concatenate(by_spill)
+    order = np.argsort(stored)
+    page_of = order[np.searchsorted(stored[order], signatures)]
+    first_piece = offsets(np.concatenate([spill.read("piece_counts") for spill in spills]))
+    piece_sizes = np.concatenate([spill.read("piece_sizes") for spill in spills])
+    most_bytes = size.for_total(int(np.diff(offsets(piece_sizes)[first_piece])[page_of].sum()))
+
+    ids, block_of_piece = array("i"), np.zeros(len(piece_sizes), np.uint16)
+    sizes, edges, blocks = piece_sizes.data, first_piece.data, block_of_piece.data
+    block, used, slot = 0, 0, 0
+    for page in page_of.data:
+        for piece in range(edges[page], edges[page + 1]):
+            is_first = piece == edges[page]
+            if used and (used + sizes[piece] > most_bytes or (is_first and slot >> SLOT_BITS)):
+                block, used, slot = block + 1, 0, 0
+            if is_first:
+                ids.append(block << SLOT_BITS | slot)
+                slot += 1
+            blocks[piece] = block - (ids[-1] >> SLOT_BITS)
+            used += sizes[piece]
+    spill_starts = offsets(np.array(list(map(len, by_spill))))
+    return Blocks(
+        spills,
+        spill_starts,
+        page_of,
+        np.array(ids),
+        first_piece,
+        piece_sizes,
+        block_of_piece,
+        block + 1,
+    )
 
 
 def _block(number: int, rows: list[bytes], pieces: list[bytes]) -> tuple[str, bytes]:

@@ -1,33 +1,33 @@
-"""Runs: batches of inverted pages on disk.
+"""Spill files: batches of inverted pages on disk, which the merge reads.
 
-They are the spill of one build and the cache of the next. A page whose signature is found in a
-run is not read again, so a rebuild, or a build that was killed, inverts only what is new. The
-index does not depend on how its pages fall into runs.
+A page whose signature is found in one is not inverted again, so a rebuild, or a build that was
+killed, inverts only what is new. The index does not depend on how its pages fall into spill files.
 """
 
 import os
 import struct
 import uuid
 from collections.abc import Iterator
-from contextlib import suppress
 from pathlib import Path
 from typing import Any, AnyStr, BinaryIO
 
 import numpy as np
 from numpy.typing import NDArray
+from zlib_ng import zlib_ng
 
 from homecrawl import files
 from homecrawl.arrays import mix, offsets, sort_order
 from homecrawl.index.postings.shards import Size
 
+# What one page says of one key.
 ROW = np.dtype(
     [
-        ("key", "<u4"),
-        ("page", "<u2"),
-        ("piece", "<u2"),
-        ("frequency", "<u2"),
-        ("fields", "u1"),
-        ("is_written", "?"),
+        ("key", "<u4"),  # a word's place among the file's terms, or a sequence's hash
+        ("page", "<u2"),  # within the file
+        ("piece", "<u2"),  # of the page's text: the one that says most about the key
+        ("frequency", "<u2"),  # in the body, in units of evidence
+        ("fields", "u1"),  # the points from the other channels
+        ("is_written", "?"),  # the page spells the word just as the key does
     ]
 )
 FIELD_STEP = 1.5  # points for each unit of a row's `fields`, so that they fit in a byte
@@ -50,13 +50,15 @@ _PARTS: dict[str, Any] = {
     "sequences": ROW,
     "pieces": "u1",
 }
-_HEADER = struct.Struct(f"<{len(_PARTS) + 1}Q")
+_HEADER = struct.Struct(f"<{len(_PARTS) + 1}Q")  # where each part starts, and the last one ends
+_CHECKSUM = struct.Struct("<I")  # ends the file
 _MOST_PAGES = 2**16
-_SMALL, _MOST_SMALL_RUNS = 1_000_000, 12
+_SMALL_BYTES, _SMALL_PAGES, _MOST_SMALL_FILES = 1_000_000, 100, 12
+_READ_BYTES = 1 << 20
 
 
 class Inverted:
-    """A run in the making."""
+    """The pages of a spill file that is not yet written."""
 
     def __init__(self) -> None:
         self.signatures: list[int] = []
@@ -82,7 +84,7 @@ class Inverted:
 
 
 def shares(sizes: NDArray[np.integer], size: Size) -> Iterator[int]:
-    """How many of these pages go into each run. Large runs are the cheapest to merge, and smaller
+    """How many of these pages go into each file. Large files are the cheapest to merge, and smaller
     ones towards the end let the workers finish together."""
     edges, start = offsets(sizes), 0
     while start < len(sizes):
@@ -102,12 +104,12 @@ def sort_terms(words: NDArray[np.void], keys: list[AnyStr]) -> list[AnyStr]:
     return list(map(keys.__getitem__, used))
 
 
-def write_run(folder: Path, run: Inverted, keys: list[str]) -> None:
+def write_spill(folder: Path, pages: Inverted, keys: list[str]) -> None:
     """The rows of words have places in `keys`."""
     words, sequences, pieces = (
-        np.frombuffer(run.words, ROW),
-        np.frombuffer(run.sequences, ROW),
-        run.pieces,
+        np.frombuffer(pages.words, ROW),
+        np.frombuffer(pages.sequences, ROW),
+        pages.pieces,
     )
     terms = sort_terms(words, keys)
     for rows in (words, sequences):
@@ -115,13 +117,13 @@ def write_run(folder: Path, run: Inverted, keys: list[str]) -> None:
     text = np.frombuffer("\n".join([*terms, ""]).encode(), np.uint8)
     term_offsets = np.r_[0, np.flatnonzero(text == 10) + 1]
     ranges = np.arange((1 << HASH_RANGE_BITS) + 1) << 32 - HASH_RANGE_BITS
-    prefixes, signatures = _prefixes(text, term_offsets[:-1]), np.array(run.signatures, np.uint64)
+    prefixes, signatures = _prefixes(text, term_offsets[:-1]), np.array(pages.signatures, np.uint64)
     lots = mix(prefixes).astype(np.uint16).take(words["key"])
     lots += signatures.astype(np.uint16).take(words["page"])
-    sample = words[lots % ROWS_PER_SAMPLE == 0]  # whichever run a page is in
+    sample = words[lots % ROWS_PER_SAMPLE == 0]  # the same rows, whichever file a page is in
     parts = {
         "signatures": signatures,
-        "lengths": run.lengths,
+        "lengths": pages.lengths,
         "piece_counts": list(map(len, pieces)),
         "piece_sizes": [len(piece) for page in pieces for piece in page],
         "sequence_counts": np.bincount(sequences["page"], minlength=len(pieces)),
@@ -137,11 +139,14 @@ def write_run(folder: Path, run: Inverted, keys: list[str]) -> None:
         "pieces": np.frombuffer(b"".join(piece for page in pieces for piece in page), np.uint8),
     }
     arrays = [np.ascontiguousarray(parts[name], kind) for name, kind in _PARTS.items()]
-    path = folder / f"{uuid.uuid4().hex}.tmp"
+    header = _HEADER.pack(*np.cumsum([_HEADER.size, *(array.nbytes for array in arrays)]))
+    path, checksum = folder / f"{uuid.uuid4().hex}.tmp", 0
     with path.open("wb") as file:
-        file.write(_HEADER.pack(*np.cumsum([_HEADER.size, *(array.nbytes for array in arrays)])))
-        file.writelines(array.view(np.uint8).data for array in arrays)
-    files.replace(path, path.with_suffix(".run"))
+        for data in (memoryview(header), *(array.view(np.uint8).data for array in arrays)):
+            file.write(data)
+            checksum = zlib_ng.crc32(data, checksum)
+        file.write(_CHECKSUM.pack(checksum))
+    files.replace(path, path.with_suffix(".spill"))
 
 
 def _prefixes(text: NDArray[np.uint8], starts: NDArray[np.intp]) -> NDArray[np.uint64]:
@@ -152,13 +157,13 @@ def _prefixes(text: NDArray[np.uint8], starts: NDArray[np.intp]) -> NDArray[np.u
     return np.frombuffer(first.tobytes(), ">u8").astype(np.uint64)
 
 
-class Run:
+class Spill:
+    """A spill file, whose parts are read one at a time."""
+
     def __init__(self, path: Path) -> None:
         self.path = os.fspath(path)
         with open(path, "rb") as file:
             edges = _HEADER.unpack(file.read(_HEADER.size))
-            if edges[-1] != os.fstat(file.fileno()).st_size:
-                raise struct.error("cut short")
         self.size = edges[-1]
         self.spans = dict(zip(_PARTS, zip(edges, edges[1:], strict=False), strict=True))
 
@@ -172,27 +177,34 @@ def read_span(file: BinaryIO, start: int, end: int) -> bytes:
     return file.read(end - start)
 
 
-def list_runs(folder: Path) -> Iterator[Run]:
-    for path in sorted(folder.glob("*.run")):
-        with suppress(struct.error):  # a power cut's leftover; `tidy` deletes it
-            yield Run(path)
+def list_spills(folder: Path) -> list[Spill]:
+    return [Spill(path) for path in sorted(folder.glob("*.spill"))]
+
+
+def _is_intact(path: Path) -> bool:
+    """A power cut can leave a file short, or full of zeros at its right size."""
+    left, checksum = path.stat().st_size - _CHECKSUM.size, 0
+    with path.open("rb") as file:
+        while left > 0 and (data := file.read(min(left, _READ_BYTES))):
+            left, checksum = left - len(data), zlib_ng.crc32(data, checksum)
+        return file.tell() > _HEADER.size and file.read() == _CHECKSUM.pack(checksum)
 
 
 def tidy(folder: Path, wanted: NDArray[np.uint64]) -> NDArray[np.uint64]:
-    """Delete the runs that are mostly outdated, and crumbs once there are many of them. Returns
-    the signatures in the rest."""
+    """Delete the files that are damaged or mostly outdated, and the small ones once there are many
+    of them. Returns the signatures in the rest."""
     wanted = np.r_[np.sort(wanted), np.uint64(0)]
-    kept = {}
-    for run in list_runs(folder):
-        signatures = run.read("signatures")
-        if 2 * np.sum(wanted[np.searchsorted(wanted[:-1], signatures)] == signatures) > len(
-            signatures
-        ):
-            kept[run.path] = run.size, signatures
-    crumbs = [path for path, (size, pages) in kept.items() if size < _SMALL and len(pages) < 100]
-    for path in crumbs if len(crumbs) > _MOST_SMALL_RUNS else ():
+    kept, small = {}, []
+    for spill in map(Spill, filter(_is_intact, folder.glob("*.spill"))):
+        signatures = spill.read("signatures")
+        is_wanted = wanted[np.searchsorted(wanted[:-1], signatures)] == signatures
+        if 2 * is_wanted.sum() > len(signatures):
+            kept[spill.path] = signatures
+            if spill.size < _SMALL_BYTES and len(signatures) < _SMALL_PAGES:
+                small.append(spill.path)
+    for path in small if len(small) > _MOST_SMALL_FILES else ():
         del kept[path]
     for file in folder.iterdir():
         if os.fspath(file) not in kept:
             file.unlink()
-    return np.concatenate([wanted[:0], *(signatures for _, signatures in kept.values())])
+    return np.concatenate([wanted[:0], *kept.values()])

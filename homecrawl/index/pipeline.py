@@ -1,0 +1,117 @@
+"""The steps of a build, in the order of the table in docs/architecture.md."""
+
+from collections import Counter
+from concurrent.futures import Future
+
+from homecrawl import __version__, site_format, urls
+from homecrawl.corpus.selection import Selection
+from homecrawl.errors import HomecrawlError
+from homecrawl.index import verdicts
+from homecrawl.index.analysis import link_analysis
+from homecrawl.index.analysis.link_analysis import Linking
+from homecrawl.index.plan import Plan, indexed_hosts, make_plan, survey_pages
+from homecrawl.index.postings import merge
+from homecrawl.index.postings.inversion import invert_documents
+from homecrawl.index.request import BuildOutcome, BuildResult, Work
+from homecrawl.index.site import output, search_page
+from homecrawl.index.site.data_files import write_data_files
+from homecrawl.index.tuning import Tuning
+from homecrawl.settings import MB
+from homecrawl.storage.store import signature
+from homecrawl.workers.process import give_back_memory
+
+_HOST_LIMITS = "Cloudflare Pages takes 20,000 files on its free plan, and GitHub Pages 1 GB"
+_MOST_FILES, _MOST_BYTES = 20_000, 1000 * MB
+
+
+def build_site(work: Work) -> BuildResult:
+    request, catalogs = work.request, work.catalogs
+    tuning = request.tuning or Tuning()
+
+    parsed = _parse(work)
+    selection = _select(work)
+    hosts, left_out = indexed_hosts(selection), _count_left_out(work, selection)
+    linking = _start_link_analysis(work, selection, len(hosts) > 1, tuning)
+    warnings = verdicts.record_verdicts(catalogs, selection)
+    if not hosts:
+        raise _nothing_to_index(work, left_out)
+    plan = _plan(work, selection, linking, tuning)
+    spills = invert_documents(work, plan, tuning)
+    site = output.Output(request.out, request.settings.offline)
+    manifest = write_data_files(work, plan, spills, site, tuning)
+    site.publish(manifest, search_page.page_files(request.settings), request.say)
+
+    return BuildResult(
+        BuildOutcome.BUILT,
+        str(request.out),
+        plan.pages,
+        len(plan.signatures) - plan.pages,
+        parsed,
+        site.files,
+        site.bytes,
+        dict(left_out.most_common()),
+        warnings + _notes(left_out["damaged"], hosts, site.files, site.bytes),
+    )
+
+
+def _parse(work: Work) -> int:
+    """Returns how many pages had to be parsed."""
+    for catalog in work.catalogs:
+        work.pool.limits = catalog.settings.limits
+        catalog.sync(work.pool, work.request.progress)
+    return sum(catalog.parsed for catalog in work.catalogs)
+
+
+def _select(work: Work) -> Selection:
+    work.pool.prepare(merge.merge)  # the workers load numpy while the pages are selected
+    selection = Selection(work.catalogs, work.scratch)
+    give_back_memory()
+    return selection
+
+
+def _start_link_analysis(
+    work: Work, selection: Selection, has_several_hosts: bool, tuning: Tuning
+) -> Future[Linking]:
+    context = link_analysis.Context(work.scratch, has_several_hosts, tuning.layout.heap)
+    return work.pool.submit(link_analysis.study_links, context, selection)
+
+
+def _plan(work: Work, selection: Selection, linking: Future[Linking], tuning: Tuning) -> Plan:
+    survey = survey_pages(work.catalogs, selection)  # while a worker analyses the links
+    language = work.request.settings.language
+    salt = int(signature(__version__, site_format.VERSION, language, tuning.weights), 16)
+    return make_plan(survey, linking.result(), work.scratch, tuning.weights, salt)
+
+
+def _count_left_out(work: Work, selection: Selection) -> Counter[str]:
+    damaged = Counter(damaged=sum(catalog.damaged for catalog in work.catalogs))
+    return verdicts.count_left_out(selection) + damaged
+
+
+def _nothing_to_index(work: Work, left_out: Counter[str]) -> HomecrawlError:
+    reasons = ", ".join(f"{count:,} {reason}" for reason, count in left_out.most_common())
+    cure = (
+        f"every cached page is left out ({reasons})"
+        if reasons
+        else "run `homecrawl crawl URL` first"
+    )
+    if output.read_manifest(work.request.out):
+        cure += f". The earlier site in {work.request.out} is as it was, until you delete it"
+    return HomecrawlError(f"there is nothing to index: {cure}")
+
+
+def _notes(damaged: int, hosts: list[str], files: int, size: int) -> list[str]:
+    """What the owner should know before publishing."""
+    notes = []
+    if damaged:
+        notes.append(f"{damaged:,} cached pages are damaged: `crawl` fetches them again.")
+    if local := [host for host in hosts if urls.is_local(urls.hostname(f"http://{host}/"))]:
+        notes.append(
+            f"Results point at {min(local)}, a private address. Before you publish, "
+            "crawl with --as https://your.site/"
+        )
+    if files > _MOST_FILES or size > _MOST_BYTES:
+        notes.append(
+            f"The site is too large for some hosts: {_HOST_LIMITS}. See docs/publishing.md."
+        )
+    return notes
