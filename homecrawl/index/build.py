@@ -10,9 +10,9 @@ import msgspec
 
 from homecrawl import __version__, files
 from homecrawl.corpus.catalog import Catalog, Progress
-from homecrawl.errors import UsageError
 from homecrawl.index.request import BuildOutcome, BuildRequest, BuildResult, Work
 from homecrawl.index.site import output, search_page
+from homecrawl.rules.publication import check_output_folder
 from homecrawl.storage.store import healing, signature
 from homecrawl.workers.pool import Pool, default_jobs
 from homecrawl.workspace import Busy, Workspace
@@ -39,8 +39,7 @@ def build_index(
     request = request._replace(progress=progress)
     for source in sources:
         source.require_cache()
-        if request.out.is_relative_to(source.cache):
-            raise UsageError("--out cannot be inside cache/")
+    check_output_folder(request.out, [home, *sources])
     output.check_folder(request.out)
     catalogs = [Catalog(source) for source in sources]
     # Relative names, so that the state is still found when the workspace is moved.

@@ -30,6 +30,7 @@ from homecrawl.index.site.field_files import FieldValues
 
 _NO_TEMPLATE = Template()
 _URLS_AT_ONCE = 2000
+_SORTED_BYTES = 40
 _BYTES_PER_LINK_TEXT, _BYTES_PER_NAME = 33, 200
 
 
@@ -71,6 +72,8 @@ class Plan:
     priors: NDArray[np.int32]  # in percent
     inbound: Numbers
     outbound: Numbers
+    groups: Numbers  # variants of one page have the same number; -1 for a page that has none
+    preferences: Numbers  # within its group; the lowest is shown first
     title_is_shared: Flags
     anchors: NDArray[np.void]  # link_texts.TARGET rows
     unfetched_urls: NDArray[np.uint64]  # where they are in the file of link texts
@@ -162,6 +165,8 @@ def make_plan(survey: Survey, linking: Linking, scratch: Path, weights: Weights,
         priors=np.maximum(np.round(100 * priors), 1).astype(np.int32),
         inbound=np.pad(linking.inbound, padding),
         outbound=np.pad(linking.outbound, padding),
+        groups=np.full(len(contents), -1, np.int32),
+        preferences=np.zeros(len(contents), np.int32),
         title_is_shared=title_is_shared,
         anchors=anchors,
         unfetched_urls=targets.urls[unfetched.places],
@@ -186,7 +191,10 @@ def _list_unfetched(survey: Survey, scratch: Path, offsets: NDArray[np.uint64]) 
     catalogs = survey.catalogs
     linkers = _linking_sources(survey, scratch, offsets)
     places, contents, boosts = array("q"), array("Q"), array("f")
-    for place, url in enumerate(_read_urls(scratch, offsets)):
+    # Nearly in order of URL, so that the pages of a site or a folder have neighbouring ids.
+    starts = (urls.bare(url).encode() for url in _read_urls(scratch, offsets))
+    order = np.argsort(np.fromiter(starts, f"S{_SORTED_BYTES}"), kind="stable")
+    for place, url in zip(order.data, _read_urls(scratch, offsets[order]), strict=True):
         if all(catalog.admission.may_list(url) for catalog in catalogs):
             document = len(survey.contents) + len(places)
             source, *other_sources = np.flatnonzero(linkers[place]).tolist()
