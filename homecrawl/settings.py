@@ -25,10 +25,12 @@ Scope = Literal["path", "host", "domain"]
 
 
 class Section(Struct, forbid_unknown_fields=True, frozen=True):
-    pass
+    """A table of the file. A key that it does not know is an error."""
 
 
 class CrawlSettings(Section, frozen=True):
+    """The [crawl] table."""
+
     scope: Scope = "path"
     depth: Count = 0
     hops: Count = 0
@@ -36,6 +38,7 @@ class CrawlSettings(Section, frozen=True):
     max_seconds: Seconds = 0
     delay: Seconds | None = None  # 0.5 s, and no pause for loopback
     per_host: Annotated[int, Meta(ge=1, le=64)] = 1
+    per_address: Annotated[int, Meta(ge=1, le=512)] = 4
     workers: Annotated[int, Meta(ge=1, le=512)] = 32
     contact: Annotated[str, Meta(pattern=r"^[ -~]*\Z")] = ""
     proxy: str = ""
@@ -51,6 +54,8 @@ class CrawlSettings(Section, frozen=True):
 
 
 class Limits(Section, frozen=True):
+    """The [limits] table."""
+
     body_mb: Amount = 10
     sitemap_mb: Amount = 60
     request_seconds: Amount = 30
@@ -64,6 +69,8 @@ class Limits(Section, frozen=True):
 
 
 class IndexSettings(Section, frozen=True):
+    """The [index] table."""
+
     out: str = "site"
     jobs: Annotated[int, Meta(ge=0, le=64)] = 0  # one per core, up to four
     max_seconds: Seconds = 0
@@ -79,10 +86,14 @@ class IndexSettings(Section, frozen=True):
 
 
 class UpdateSettings(Section, frozen=True):
+    """The [update] table."""
+
     publish: str = ""
 
 
 class HostSettings(Section, frozen=True):
+    """One [hosts."HOST"] table."""
+
     headers: dict[str, str] = field(default_factory=dict)
     username: str = ""
     password: str = ""
@@ -92,6 +103,8 @@ class HostSettings(Section, frozen=True):
 
 
 class PageRule(Section, frozen=True):
+    """One [[pages]] table."""
+
     match: str = "*"
     l0: str = ""
     l1: str = ""
@@ -122,6 +135,8 @@ class Step(Section, frozen=True):
 
 
 class Field(Section, frozen=True):
+    """One [fields.NAME] table."""
+
     meta: str = ""
     css: str = ""
     xpath: str = ""
@@ -145,6 +160,8 @@ class Field(Section, frozen=True):
 
 
 class Settings(Section, frozen=True):
+    """The whole file."""
+
     crawl: CrawlSettings = CrawlSettings()
     limits: Limits = Limits()
     index: IndexSettings = IndexSettings()

@@ -16,6 +16,8 @@ SYSTEMS = {"darwin": "launchd", "win32": "windows"}
 
 
 class Schedule(NamedTuple):
+    """The text to give to a scheduler, and how to give it."""
+
     entry: str
     instructions: str
 
@@ -53,7 +55,8 @@ def schedule(at: str, dir: PathLike = ".", system: str | None = None) -> Schedul
                 f"-Action (New-ScheduledTaskAction -Execute {program} -Argument {arguments} "
                 f"-WorkingDirectory {_quoted(home)}) "
                 f"-Trigger (New-ScheduledTaskTrigger -Daily -At {hour:02}:{minute:02}) "
-                "-Settings (New-ScheduledTaskSettingsSet -StartWhenAvailable)",
+                "-Settings (New-ScheduledTaskSettingsSet -StartWhenAvailable "
+                "-AllowStartIfOnBatteries -DontStopIfGoingOnBatteries)",
                 "Run this in PowerShell to add it to Task Scheduler.",
             )
         case _:
@@ -61,7 +64,7 @@ def schedule(at: str, dir: PathLike = ".", system: str | None = None) -> Schedul
             # cron reads % as a line break, and takes the backslash off before the shell sees it.
             return Schedule(
                 f"{minute} {hour} * * * " + line.replace("%", "\\%"),
-                "Add this line with: crontab -e",
+                "Add this line with `crontab -e`. cron runs it only if the computer is on by then.",
             )
 
 

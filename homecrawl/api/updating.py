@@ -17,6 +17,7 @@ from homecrawl.api.deleting import runs
 from homecrawl.api.indexing import BuildResult, build
 from homecrawl.crawl import history
 from homecrawl.errors import HomecrawlError
+from homecrawl.rules.publication import check_output_folder
 from homecrawl.settings import load_settings
 from homecrawl.workspace import PathLike, Workspace
 
@@ -70,6 +71,7 @@ def update(
     sources = [Workspace(home.folder / source) for source in choices.sources]
     for source in sources:
         source.require_cache()
+    check_output_folder(site, [home, *sources])  # now, and not after hours of crawling
     # A source without start URLs has a cache that another script fills.
     crawled = [source for source in sources if source.sites.exists()] if sources else [home]
     failures, began = [], time.monotonic()

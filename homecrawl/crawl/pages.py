@@ -2,7 +2,7 @@
 
 import zlib
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from concurrent.futures import Future
 from functools import partial
 
@@ -229,12 +229,12 @@ class Pages:
     def _render(self, job: Visit, response: Response) -> Stored:
         return self._visitor.store(job, self._renderer.render(job.ask, response), rendered=True)
 
-    def _resource_for_browser(self, url: str) -> Response | None:
+    def _resource_for_browser(self, url: str, headers: Mapping[str, str]) -> Response | None:
         """In the browser's thread: have the loop fetch it, and wait."""
         self._resource = future = Future[Answer]()
         if self._renderer.is_stopping:
             return None
-        self._events.put(partial(self._dispatcher.fetch_resource, url, future.set_result))
+        self._events.put(partial(self._dispatcher.fetch_resource, url, headers, future.set_result))
         answer = future.result()
         return answer if isinstance(answer, Response) else None
 

@@ -84,8 +84,8 @@ def _fetcher(workspace: Workspace, admission: Admission, orders: Orders) -> Iter
 
     settings = admission.settings
     starts = [site.preview or site.url for site in admission.sites if not site.is_folder]
-    guard = Guard([*map(urls.hostname, starts), *settings.crawl.allow_private], orders.resolver)
-    fetcher = HttpFetcher(settings, guard, workspace.folder, starts)
+    guard = Guard(settings.crawl.allow_private, orders.resolver, map(urls.hostname, starts))
+    fetcher = HttpFetcher(settings, guard, workspace.folder, starts, admission.logins)
     try:
         yield fetcher
     finally:

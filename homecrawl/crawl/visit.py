@@ -9,7 +9,6 @@ from typing import NamedTuple
 import msgspec
 
 from homecrawl import urls
-from homecrawl.crawl.fetching import logins
 from homecrawl.crawl.fetching.messages import REDIRECTS, Request, Response
 from homecrawl.errors import Refused
 from homecrawl.extract import file_types
@@ -44,12 +43,7 @@ def is_passing(status: int) -> bool:
 
 
 def location_of(response: Response) -> str:
-    """Headers arrive as Latin-1, but a Location's raw bytes are nearly always UTF-8."""
-    raw = response.header("location")
-    try:
-        return raw.encode("latin-1").decode()
-    except UnicodeError:
-        return raw
+    return response.location
 
 
 class Visitor:
@@ -151,7 +145,7 @@ class Visitor:
             raise Refused(
                 Reason.NO_LONGER_A_SITEMAP
             )  # an error page, which must not change the scope
-        entry.login = any(map(logins.is_login, self.admission.host_settings(visit.url)))
+        entry.login = self.admission.logins.cover(visit.url)
         entry.body, entry.digest, entry.rendered = kind, digest(body), rendered
         entry.content_type = " ".join(content_type.split())
         entry.x_robots_tag = " ".join(answer.header("x-robots-tag").split())

@@ -46,8 +46,12 @@ def looks_like_logout(url: str) -> bool:
         words.append(name)
         if name not in _SEARCH_PARAMETERS or "/" in value:  # Drupal's ?q=user/logout
             words.append(re.split(r"[/.]", _SCRIPT_ENDING.sub("", value.rstrip("/")))[-1])
-    plain = (re.sub(r"[\W_]", "", word) for word in words)
-    return any(map(_LOGOUT.fullmatch, plain)) or bool(_CLOSING_PATH.search(path))
+    return any(map(is_logout_word, words)) or bool(_CLOSING_PATH.search(path))
+
+
+def is_logout_word(text: str) -> bool:
+    """Whether a link's text, or a part of a URL, is "log out" in any usual spelling."""
+    return bool(_LOGOUT.fullmatch(re.sub(r"[\W_]", "", text[:100].lower())))
 
 
 class Logins:

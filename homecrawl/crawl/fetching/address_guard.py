@@ -3,6 +3,7 @@
 import ipaddress
 import socket
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 
 from homecrawl import urls
 from homecrawl.errors import Refused
@@ -35,21 +36,26 @@ def is_public(address: Address) -> bool:
 
 
 class Guard:
-    def __init__(self, allowed: Iterable[str], resolve: Resolver = system_resolver) -> None:
-        """`allowed` holds host names, addresses and networks such as 192.168.1.0/24."""
+    """Resolves host names, and hands out only the addresses that a crawl may reach."""
+
+    def __init__(
+        self,
+        allowed: Iterable[str],
+        resolve: Resolver = system_resolver,
+        start_hosts: Iterable[str] = (),
+    ) -> None:
+        """`allowed` holds host names, addresses, and networks such as 192.168.1.0/24. An address
+        there is open to every name that resolves to it, and one in `start_hosts` is not."""
         self._resolve = resolve
-        self._names: set[str] = set()
+        self._names = set(start_hosts)
         self._networks: list[ipaddress.IPv4Network | ipaddress.IPv6Network] = []
         for item in allowed:
             try:
-                network = ipaddress.ip_network(item, strict=False)
+                self._networks.append(ipaddress.ip_network(item.strip(), strict=False))
             except ValueError:
-                self._names.add(urls.hostname(f"http://{host_key(item)}/"))
-                continue
-            if "/" in item:
-                self._networks.append(network)
-            else:  # the address itself, and not some other name that resolves to it
-                self._names.add(str(network.network_address))
+                self._names.add(name := urls.hostname(f"http://{host_key(item.strip())}/"))
+                with suppress(ValueError):  # an address that was typed with a port or a scheme
+                    self._networks.append(ipaddress.ip_network(name))
 
     def addresses(self, name: str, port: int) -> list[str]:
         """The addresses that may be connected to. Connect to these, never to the name again."""

@@ -4,25 +4,29 @@ The browser has no network of its own. Whatever it asks for is fetched by the cr
 the same guard, robots.txt, delay and limits as a page.
 """
 
+import base64
 import os
+import re
 import shutil
+import sys
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from contextlib import ExitStack, suppress
 from importlib.util import find_spec
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from homecrawl import urls
-from homecrawl.crawl.fetching.messages import Response
+from homecrawl.crawl.fetching.messages import REDIRECTS, Response
 from homecrawl.errors import HomecrawlError, Refused, UsageError, missing_extra
-from homecrawl.extract.decoding import decode
+from homecrawl.extract.decoding import Source, decode_html, encode_html
 from homecrawl.reasons import Reason
 from homecrawl.settings import MB, Settings
 
 if TYPE_CHECKING:
-    from playwright.sync_api import Browser, Page, Route
+    from playwright.sync_api import Browser, CDPSession, Page
 
-GetResource = Callable[[str], Response | None]
+# Fetches a URL with the script's own headers. A redirect is returned, and not followed.
+GetResource = Callable[[str, Mapping[str, str]], Response | None]
 
 _NAMES = (
     "chromium",
@@ -32,6 +36,15 @@ _NAMES = (
     "chrome",
     "msedge",
 )
+# On Windows and macOS, an installed browser is not on PATH.
+_WINDOWS_FOLDERS = ("PROGRAMFILES", "PROGRAMFILES(X86)", "LOCALAPPDATA")
+_WINDOWS_PROGRAMS = (
+    "Google/Chrome/Application/chrome.exe",
+    "Chromium/Application/chrome.exe",
+    "Microsoft/Edge/Application/msedge.exe",
+)
+_MACOS_FOLDERS = ("/Applications", "~/Applications")
+_MACOS_PROGRAMS = ("Google Chrome", "Chromium", "Microsoft Edge")
 QUIET_FLAGS = (
     "--disable-gpu",
     "--disable-quic",
@@ -47,8 +60,18 @@ _OFFLINE_FLAGS = (
     "--webrtc-ip-handling-policy=disable_non_proxied_udp",
     "--js-flags=--max-old-space-size=512",
 )
-_WANTED = ("script", "xhr", "fetch")
-_PASSED_ON = ("content-type", "access-control-allow-origin", "access-control-allow-credentials")
+_WANTED = ("Script", "XHR", "Fetch")
+# Request headers that the crawl sets itself. A script's other headers are passed on.
+_OUR_HEADERS = re.compile(
+    r"cookie|user-agent|host|connection|range|accept-encoding|content-length|(?:if|sec|proxy)-.*",
+    re.IGNORECASE,
+)
+_PASSED_ON = (
+    "content-type",
+    "access-control-allow-headers",
+    "access-control-allow-origin",
+    "access-control-allow-credentials",
+)
 _MOST_RESOURCES, _SCRIPT_CACHE_BYTES = 100, 20 * MB
 _QUIET_SECONDS, _LONGEST_SETTLING = 0.5, 5
 # A copy in an inert document, with what is in open shadow roots as ordinary children.
@@ -62,24 +85,38 @@ _HTML = """() => {
     };
     return "<!doctype html>" + copy(document.documentElement).outerHTML;
 }"""
-_UTF_8 = "text/html; charset=utf-8"
 
 
-def find_chromium(setting: str = "") -> str | None:
-    names = (os.path.expanduser(setting),) if setting else _NAMES
-    return next(filter(None, map(shutil.which, names)), None)
+def find_chromium(setting: str = "", platform: str = sys.platform) -> str | None:
+    names = [setting] if setting else [*_NAMES, *_usual_places(platform)]
+    return next(filter(None, map(shutil.which, map(os.path.expanduser, names))), None)
+
+
+def _usual_places(platform: str) -> list[str]:
+    if platform == "win32":
+        folders = list(filter(None, map(os.environ.get, _WINDOWS_FOLDERS)))
+        return [os.path.join(folder, name) for name in _WINDOWS_PROGRAMS for folder in folders]
+    if platform == "darwin":
+        return [
+            f"{folder}/{name}.app/Contents/MacOS/{name}"
+            for name in _MACOS_PROGRAMS
+            for folder in _MACOS_FOLDERS
+        ]
+    return []
 
 
 def check_installed(settings: Settings) -> str:
     if not find_spec("playwright"):
         raise missing_extra("render")
     if (chromium := find_chromium(settings.crawl.chromium)) is None:
-        raise UsageError("Chromium was not found: put it on PATH, or set chromium under [crawl]")
+        raise UsageError(
+            "no Chrome, Edge or Chromium was found: install one, or set chromium under [crawl]"
+        )
     return chromium
 
 
 class Renderer:
-    """All calls must come from one thread."""
+    """The browser, started on first use. All calls must come from one thread."""
 
     def __init__(self, settings: Settings, get: GetResource) -> None:
         self._settings, self._get = settings, get
@@ -111,13 +148,16 @@ class Renderer:
         from playwright.sync_api import Error
 
         self.was_used = True
-        context = self._open().new_context(
+        browser = self._open()
+        context = browser.new_context(
             user_agent=self._settings.crawl.user_agent,
             service_workers="block",
             accept_downloads=False,
         )
+        session = browser.new_browser_cdp_session()
         try:
-            return _Rendering(self, context.new_page(), url, response).result(self._settings)
+            rendering = _Rendering(self, session, context.new_page(), url, response)
+            return rendering.result(self._settings)
         except Error:
             return Refused(
                 Reason.RENDER_FAILED, "its scripts did not finish in limits.request_seconds"
@@ -125,11 +165,12 @@ class Renderer:
         finally:
             with suppress(Error):
                 context.close()
+                session.detach()
 
-    def resource(self, url: str, is_script: bool) -> Response | None:
+    def resource(self, url: str, headers: Mapping[str, str], is_script: bool) -> Response | None:
         """A site's scripts are fetched once, not once for each page."""
-        response = self._scripts.get(url) or self._get(url)
-        if response and is_script and response.status == 200:
+        response = self._scripts.get(url) or self._get(url, headers)
+        if response and is_script and response.status in (200, *REDIRECTS):
             self._scripts[url] = response
             while sum(len(kept.body) for kept in self._scripts.values()) > _SCRIPT_CACHE_BYTES:
                 del self._scripts[next(iter(self._scripts))]
@@ -141,36 +182,68 @@ class Renderer:
 
 
 class _Rendering:
-    def __init__(self, renderer: Renderer, page: "Page", url: str, response: Response) -> None:
-        self._renderer, self._page, self._url, self._response = renderer, page, url, response
-        self._is_loaded, self._moved_to, self._requests = False, "", 0
-        self._waited, self._last_activity = 0.0, time.monotonic()
-        page.context.route("**/*", self._answer)
+    """One page in the browser, and the answers to its requests."""
 
-    def _answer(self, route: "Route") -> None:
-        request, began = route.request, time.monotonic()
-        url, response = urls.join(request.url), None
-        if request.is_navigation_request() and not self._is_loaded:
-            source = decode(self._url, self._response.header("content-type"), self._response.body)
-            self._is_loaded, response = (
-                True,
-                Response(200, {"content-type": _UTF_8}, source.encode()),
-            )
-        elif request.is_navigation_request():
-            with suppress(Exception):  # a pop-up has no frame yet
-                if url and url != self._url and request.frame == self._page.main_frame:
-                    self._moved_to = url
-            return route.fulfill(status=204)  # stay on the page
-        elif url and request.method == "GET" and request.resource_type in _WANTED:
-            self._requests += 1
-            if self._requests <= _MOST_RESOURCES:
-                response = self._renderer.resource(url, request.resource_type == "script")
-                self._last_activity = time.monotonic()
-                self._waited += self._last_activity - began
-        if response is None:
-            return route.abort()
-        headers = {name: response.header(name) for name in _PASSED_ON if response.header(name)}
-        return route.fulfill(status=response.status, headers=headers, body=response.body)
+    def __init__(
+        self, renderer: Renderer, session: "CDPSession", page: "Page", url: str, response: Response
+    ) -> None:
+        self._renderer, self._session, self._page = renderer, session, page
+        self._url, self._response = url, response
+        self._source = decode_html(url, response.header("content-type"), response.body)
+        self._main_frame, self._moved_to, self._requests = "", "", 0
+        self._waited, self._last_activity = 0.0, time.monotonic()
+        # Not Playwright's `route`, which never sees the request that follows a redirect.
+        session.on("Fetch.requestPaused", self._on_request)
+        session.send("Fetch.enable")
+
+    def _on_request(self, event: dict[str, Any]) -> None:
+        from playwright.sync_api import Error
+
+        answer: dict[str, Any] = {"requestId": event["requestId"]}
+        response = self._answer(event)
+        with suppress(Error):  # the page has closed
+            if response is None:
+                self._session.send("Fetch.failRequest", answer | {"errorReason": "Failed"})
+                return
+            headers = {name: response.header(name) for name in _PASSED_ON}
+            if response.status in REDIRECTS:
+                headers["location"] = urls.join(response.location, event["request"]["url"]) or ""
+            answer["responseHeaders"] = [{"name": n, "value": v} for n, v in headers.items() if v]
+            answer["responseCode"], answer["responsePhrase"] = response.status, "Answered"
+            answer["body"] = base64.b64encode(response.body).decode()
+            self._session.send("Fetch.fulfillRequest", answer)
+
+    def _answer(self, event: dict[str, Any]) -> Response | None:
+        request, kind = event["request"], event["resourceType"]
+        url = urls.join(request["url"])
+        if kind == "Document":
+            return self._answer_navigation(url, event["frameId"])
+        if request["method"] == "OPTIONS":  # the answer to the GET says who may read it
+            return _preflight_answer(request["headers"])
+        if not url or request["method"] != "GET" or kind not in _WANTED:
+            return None
+        self._requests += 1
+        if self._requests > _MOST_RESOURCES:
+            return None
+        began = time.monotonic()
+        headers = {
+            name: value
+            for name, value in request["headers"].items()
+            if value.isascii() and not _OUR_HEADERS.fullmatch(name)
+        }
+        response = self._renderer.resource(url, headers, kind == "Script")
+        self._last_activity = time.monotonic()
+        self._waited += self._last_activity - began
+        return response
+
+    def _answer_navigation(self, url: str | None, frame: str) -> Response:
+        if not self._main_frame:
+            self._main_frame = frame
+            content_type, body = encode_html(self._source)
+            return Response(200, {"content-type": content_type}, body)
+        if url and url != self._url and frame == self._main_frame:
+            self._moved_to = url
+        return Response(204, {})  # stay on the page
 
     def result(self, settings: Settings) -> Response:
         """Wait until neither the page nor its requests have changed for a moment."""
@@ -198,6 +271,16 @@ class _Rendering:
                 break
         if self._moved_to:
             return Response(302, {"location": self._moved_to})
-        headers = {"content-type": _UTF_8}
-        headers["x-robots-tag"] = self._response.header("x-robots-tag")
-        return Response(200, headers, html.encode(errors="replace"))
+        content_type, body = encode_html(Source(html, self._source.encoding))
+        robots = self._response.header("x-robots-tag")
+        return Response(200, {"content-type": content_type, "x-robots-tag": robots}, body)
+
+
+def _preflight_answer(headers: Mapping[str, str]) -> Response:
+    asked = {name.lower(): value for name, value in headers.items()}
+    allowed = {
+        "access-control-allow-origin": asked.get("origin", "*"),
+        "access-control-allow-headers": asked.get("access-control-request-headers", ""),
+        "access-control-allow-credentials": "true",
+    }
+    return Response(204, allowed)

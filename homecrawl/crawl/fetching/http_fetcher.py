@@ -5,34 +5,42 @@ is taken from .netrc or the environment.
 """
 
 import re
+import ssl
 import warnings
-import zlib
-from collections.abc import Iterator
+from collections.abc import Mapping
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
 import requests
 import urllib3
-from requests.cookies import RequestsCookieJar, extract_cookies_to_jar, get_cookie_header
 from requests.structures import CaseInsensitiveDict
 
 from homecrawl import urls
-from homecrawl.crawl.fetching import logins, messages
+from homecrawl.crawl.fetching import credentials, headers, tls
 from homecrawl.crawl.fetching.address_guard import Guard, system_resolver
-from homecrawl.crawl.fetching.messages import FetchError, Request, Response
-from homecrawl.crawl.fetching.transport import Flight, GuardedAdapter, Watchdog
-from homecrawl.errors import Refused, UsageError
-from homecrawl.extract.file_types import SNIFF_BYTES
+from homecrawl.crawl.fetching.bodies import read_body
+from homecrawl.crawl.fetching.cookies import Cookies
+from homecrawl.crawl.fetching.messages import REDIRECTS, FetchError, Request, Response
+from homecrawl.crawl.fetching.transport import Exchange, GuardedAdapter, Watchdog
+from homecrawl.errors import Refused
 from homecrawl.reasons import Reason
+from homecrawl.rules.logins import Logins
 from homecrawl.settings import Settings
 
-_CHUNK = 1 << 18
 _STRAY_PERCENT = re.compile(r"%(?![0-9A-Fa-f]{2})")
 _ACCEPT = "text/html,application/xhtml+xml,application/xml;q=0.9,*/*;q=0.8"
+_NETWORK_ERRORS = OSError, urllib3.exceptions.HTTPError, ValueError
+_PROMPT_REFRESH_SECONDS = 10  # a slower one is a session timeout or a slide show
+_ISSUER_BYTES, _ISSUER_REDIRECTS = 200_000, 3
 
 
 class HttpFetcher:
-    def __init__(self, settings: Settings, guard: Guard, home: Path, starts: list[str]) -> None:
+    """The built-in fetcher. Any number of threads may call it."""
+
+    def __init__(
+        self, settings: Settings, guard: Guard, home: Path, starts: list[str], logins: Logins
+    ) -> None:
         crawl = settings.crawl
         self._settings, self._guard = settings, guard
         self._headers = {
@@ -40,130 +48,138 @@ class HttpFetcher:
             "Accept": _ACCEPT,
             "Accept-Encoding": "gzip",
         }
-        self._origin_headers = logins.headers_by_origin(settings, starts)
-        self._proxy = logins.expand(crawl.proxy, "crawl.proxy")
-        if self._proxy and not (self._proxy.startswith("http") and urls.join(self._proxy)):
-            raise UsageError("homecrawl.toml: crawl.proxy must be a URL such as http://proxy:3128")
-        self._trusted = str(home / Path(crawl.ca_bundle).expanduser()) if crawl.ca_bundle else True
-        if isinstance(self._trusted, str) and not Path(self._trusted).exists():
-            raise UsageError(f"homecrawl.toml: crawl.ca_bundle: there is no {self._trusted}")
+        self._origin_headers = credentials.headers_by_origin(settings, starts)
+        self._proxy = credentials.read_proxy(crawl.proxy)
+        ca_bundle = home / Path(crawl.ca_bundle).expanduser() if crawl.ca_bundle else None
+        self._trust = tls.Trust(ca_bundle)
         if not all(host.verify for host in settings.hosts.values()):  # the user's own exception
             warnings.simplefilter("ignore", urllib3.exceptions.InsecureRequestWarning)
-        self._jars: dict[str, RequestsCookieJar] = {}
-        self._adapter = GuardedAdapter(crawl.per_host)
+        self._cookies = Cookies(settings, logins)
+        self._adapter = GuardedAdapter(crawl.per_host, self._proxy, self._trust)
         self._watchdog = Watchdog()
 
     def __call__(self, request: Request) -> Response:
-        flight = Flight(request.seconds, system_resolver if self._proxy else self._guard.addresses)
+        resolve = system_resolver if self._proxy else self._guard.addresses
+        exchange = Exchange(request.seconds, resolve)
         try:
-            with self._watchdog.watching(flight):
-                response = self._exchange(request)
-        except (OSError, urllib3.exceptions.HTTPError, ValueError) as error:
-            if not flight.is_cut:
+            with self._watchdog.watching(exchange):
+                response = self._fetch(request, exchange)
+        except _NETWORK_ERRORS as error:
+            if not exchange.is_cut:
                 raise _explain(error) from None
-        if flight.is_cut:
-            raise FetchError(messages.TIMEOUT, "see limits.request_seconds")
-        return response
+        except FetchError:
+            if not exchange.is_cut:
+                raise
+        if exchange.is_cut:
+            raise FetchError(Reason.TOO_SLOW, "see limits.request_seconds")
+        return _refresh_as_redirect(response, request.url)
 
-    def _exchange(self, request: Request) -> Response:
-        url, host = request.url, self._settings.for_host(request.url)
+    def _fetch(self, request: Request, exchange: Exchange) -> Response:
+        url = request.url
+        own = self._origin_headers.get(urls.origin(url), {})
+        prepared = self._prepare(url, {**request.headers, **own})
+        self._cookies.add_to(prepared, url)
+        try:
+            answer = self._send(prepared, exchange, self._context_for(url))
+        except requests.exceptions.SSLError as error:
+            if not tls.has_unknown_issuer(error):
+                raise
+            answer = self._send_with_other_trust(prepared, url, exchange, error)
+        if "set-cookie" in answer.headers:
+            self._cookies.keep(prepared, url, answer)
+        return _read(answer, request)
+
+    def _prepare(self, url: str, extra_headers: Mapping[str, str]) -> requests.PreparedRequest:
         if self._proxy:
             with suppress(OSError):  # only the proxy may be able to resolve names
                 self._guard.addresses(urls.hostname(url), 0)
         prepared = requests.PreparedRequest()
         prepared.method, prepared.url = "GET", _STRAY_PERCENT.sub("%25", url)
-        prepared.headers = CaseInsensitiveDict(self._headers)
-        prepared.headers.update(
-            {**request.headers, **self._origin_headers.get(urls.origin(url), {})}
-        )
-        jar = self._jars.get(self._jar_name(url)) if self._jars else None
-        if jar is not None and (cookies := get_cookie_header(jar, prepared)):
-            prepared.headers["Cookie"] = cookies
-        answer = self._adapter.send(
+        prepared.headers = CaseInsensitiveDict({**self._headers, **extra_headers})
+        return prepared
+
+    def _context_for(self, url: str) -> ssl.SSLContext | None:
+        if not url.startswith("https:"):
+            return None
+        host = self._settings.for_host(url)
+        is_exempt = host is not None and not host.verify
+        return self._trust.unverified if is_exempt else self._trust.context_for(urls.host(url))
+
+    def _send(
+        self, prepared: requests.PreparedRequest, exchange: Exchange, context: ssl.SSLContext | None
+    ) -> requests.Response:
+        exchange.context = context
+        return self._adapter.send(
             prepared,
             stream=True,
-            timeout=request.seconds,
-            verify=self._trusted if host is None or host.verify else False,
-            proxies={"all": self._proxy} if self._proxy else None,
+            timeout=exchange.seconds_left,
+            verify=context is None or context.verify_mode != ssl.CERT_NONE,
+            proxies={"all": self._proxy.url} if self._proxy else None,
         )
-        try:
-            if answer.cookies:
-                jar = self._jars.setdefault(self._jar_name(url), RequestsCookieJar())
-                extract_cookies_to_jar(jar, prepared, answer.raw)
-            headers = {name.lower(): value for name, value in answer.headers.items()}
-            if "x-robots-tag" in headers:  # each may name its own robot
-                headers["x-robots-tag"] = " | ".join(answer.raw.headers.getlist("x-robots-tag"))
-            return Response(answer.status_code, headers, _body(answer.raw, headers, request))
-        finally:
-            answer.close()  # a connection that was read to its end is already back in the pool
 
-    def _jar_name(self, url: str) -> str:
-        """One for each site. A session that a login opened stays with that login's host."""
-        is_login = logins.is_login(self._settings.for_host(url))
-        return urls.origin(url) if is_login else urls.domain(urls.hostname(url))
+    def _send_with_other_trust(
+        self, prepared: requests.PreparedRequest, url: str, exchange: Exchange, failure: Exception
+    ) -> requests.Response:
+        """Many servers leave out an intermediate certificate, which browsers then download."""
+        with exchange.handshake_only(), suppress(*_NETWORK_ERRORS):
+            self._send(self._prepare(url, {}), exchange, self._trust.unverified)
+        download = partial(self._download_issuer, exchange)
+        for context in self._trust.alternatives(urls.host(url), exchange.certificate, download):
+            with suppress(requests.exceptions.SSLError):
+                return self._send(prepared, exchange, context)
+        raise failure
+
+    def _download_issuer(self, exchange: Exchange, address: str) -> bytes:
+        """Through the guard, and with no login or cookie. Empty if it cannot be had."""
+        url = urls.join(address)
+        with suppress(Refused, FetchError, *_NETWORK_ERRORS):
+            for _ in range(1 + _ISSUER_REDIRECTS):
+                if url is None:
+                    break
+                request = Request(url, {}, exchange.seconds_left, lambda *_: _ISSUER_BYTES)
+                answer = self._send(self._prepare(url, {}), exchange, self._context_for(url))
+                response = _read(answer, request)
+                if response.status not in REDIRECTS:
+                    return response.body
+                url = urls.join(response.location, url)
+        return b""
 
     def close(self) -> None:
         self._watchdog.close()
         self._adapter.close()
 
 
-def _body(raw: urllib3.HTTPResponse, headers: dict[str, str], request: Request) -> bytes:
-    if raw.status not in (200, 203):
-        if raw.length_remaining is not None and raw.length_remaining < _CHUNK:
-            raw.drain_conn()
-        return b""
-    parts: list[bytes] = []
-    size, most = 0, None
-    for part in _decoded(raw, headers.get("content-encoding", "").strip().lower()):
-        parts.append(part)
-        size += len(part)
-        if most is None and size >= SNIFF_BYTES:
-            most = request.most_bytes(headers.get("content-type", ""), b"".join(parts))
-        if most is not None and size > most:
-            break
-    return b"".join(parts)
+def _read(answer: requests.Response, request: Request) -> Response:
+    try:
+        found = headers.combined(answer.raw.headers.iteritems())
+        return Response(answer.status_code, found, read_body(answer.raw, found, request))
+    finally:
+        answer.close()  # a connection that was read to its end is already back in the pool
 
 
-def _decoded(raw: urllib3.HTTPResponse, encoding: str) -> Iterator[bytes]:
-    """Inflated here, because urllib3 passes a stream that was cut short as whole."""
-    if encoding in ("br", "zstd", "compress"):
-        raise Refused(
-            Reason.NOT_A_PAGE, f"sent with Content-Encoding {encoding}, which was not asked for"
-        )
-    is_packed, inflater = encoding in ("gzip", "x-gzip", "deflate"), None
-    while not raw.closed and (data := raw.read1(_CHUNK, decode_content=False)):
-        if not is_packed:
-            yield data
-            continue
-        while data:
-            if inflater and inflater.eof and not data.startswith(b"\x1f"):
-                break  # padding after the stream
-            if inflater is None or inflater.eof:
-                is_bare = encoding == "deflate" and data[0] & 0x0F != 8
-                inflater = zlib.decompressobj(-15 if is_bare else 47)
-            try:
-                yield inflater.decompress(data, _CHUNK)
-            except zlib.error:
-                raise FetchError(messages.BROKEN, "the compressed body is damaged") from None
-            data = inflater.unused_data if inflater.eof else inflater.unconsumed_tail
-    if inflater:
-        yield inflater.flush()
-        if not inflater.eof:
-            raise FetchError(messages.BROKEN, "the compressed body is cut short")
+def _refresh_as_redirect(response: Response, url: str) -> Response:
+    """A browser does not stay on a page whose Refresh header sends it on at once."""
+    if response.status != 200 or "refresh" not in response.headers:
+        return response
+    is_page = "html" in response.header("content-type").lower()
+    is_prompt = is_page and response.refresh_seconds <= _PROMPT_REFRESH_SECONDS
+    if (is_prompt or not response.body.strip()) and (target := response.refresh_target(url)):
+        return Response(302, {"location": target})
+    return response
 
 
 def _explain(error: Exception) -> FetchError:
-    """In our own words: the libraries' messages are long, and can hold a proxy's password."""
-    text, errors = str(error), requests.exceptions
+    """In our own words, because the libraries' messages are long and hold whole URLs."""
+    errors = requests.exceptions
     if isinstance(error, errors.ProxyError):
-        return FetchError(messages.UNREACHABLE, "the proxy did not connect")
+        return FetchError(Reason.UNREACHABLE, "the proxy did not connect")
     if isinstance(error, errors.SSLError):
-        if why := re.search(r"verify failed: ([^(]*)", text):
-            return FetchError(messages.CERTIFICATE, why[1].strip(" ."))
-        return FetchError(messages.UNREACHABLE, "no secure connection could be made")
+        if fault := tls.verification_error(error):
+            return FetchError(Reason.CERTIFICATE, fault.verify_message.strip(" ."))
+        return FetchError(Reason.UNREACHABLE, "no secure connection could be made")
     if isinstance(error, errors.Timeout | urllib3.exceptions.TimeoutError):
-        return FetchError(messages.TIMEOUT, "see limits.request_seconds")
+        return FetchError(Reason.TOO_SLOW, "see limits.request_seconds")
     cause = getattr(error.args[0], "reason", None) if error.args else None
     if isinstance(cause, urllib3.exceptions.NewConnectionError):
-        return FetchError(messages.UNREACHABLE, str(cause).rpartition(": ")[2])
-    return FetchError(messages.BROKEN, "the answer was cut short or was not HTTP")
+        return FetchError(Reason.UNREACHABLE, str(cause).rpartition(": ")[2])
+    return FetchError(Reason.BROKEN_ANSWER, "the answer was cut short or was not HTTP")

@@ -3,7 +3,7 @@ waits for its host's turn and is judged by robots.txt."""
 
 import time
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -37,6 +37,7 @@ class Errand(NamedTuple):
     then: Callable[[Answer], None]
     is_robots: bool = False
     redirects: int = 0
+    headers: Mapping[str, str] = {}
 
 
 class Dispatcher:
@@ -176,8 +177,10 @@ class Dispatcher:
             host.errands.extend(waiting)
         self.hosts.schedule(host)
 
-    def fetch_resource(self, url: str, then: Callable[[Answer], None]) -> None:
-        self.run_errand(Errand(url, int(self._settings.limits.body_mb * MB), then))
+    def fetch_resource(
+        self, url: str, headers: Mapping[str, str], then: Callable[[Answer], None]
+    ) -> None:
+        self.run_errand(Errand(url, int(self._settings.limits.body_mb * MB), then, headers=headers))
 
     def run_errand(self, errand: Errand) -> None:
         host = self.hosts[urls.host(errand.url)]
@@ -201,11 +204,11 @@ class Dispatcher:
             if not rules.allows(url):
                 return errand.then(Refused(Reason.ROBOTS_TXT))
         seconds = self._settings.limits.request_seconds
-        request = Request(url, {}, seconds, lambda _type, _head: errand.most_bytes)
+        request = Request(url, errand.headers, seconds, lambda _type, _head: errand.most_bytes)
         return self.send(host, request, lambda answer: answer, partial(self._end_errand, errand))
 
     def _end_errand(self, errand: Errand, answer: Answer) -> None:
-        most = robots.MOST_REDIRECTS if errand.is_robots else self._settings.limits.redirects
+        most = robots.MOST_REDIRECTS if errand.is_robots else 0
         if isinstance(answer, Response):
             is_redirect = answer.status in messages.REDIRECTS and errand.redirects < most
             if is_redirect and (target := urls.join(location_of(answer), errand.url)):

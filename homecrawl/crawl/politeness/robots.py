@@ -1,5 +1,6 @@
 """robots.txt, as RFC 9309 has it, kept for a day."""
 
+import re
 from collections.abc import Callable
 
 import msgspec
@@ -13,6 +14,10 @@ MOST_BYTES = 512_000
 MOST_REDIRECTS = 5
 _LIFETIME = 24 * 3600
 _LONGEST_DELAY = 3600
+_AGENT_LINE = re.compile(
+    r"^[ \t]*+user[- ]?agent(?:[ \t]*+:|[ \t])[ \t]*+([^#\n]*+).*", re.I | re.M
+)
+_ALLOWED_INDEX = re.compile(r"^[ \t]*+allow[ \t:]++[^\s#]*/index\.html(?![^\s#])", re.I | re.M)
 
 
 class _Saved(msgspec.Struct, array_like=True):
@@ -21,9 +26,11 @@ class _Saved(msgspec.Struct, array_like=True):
 
 
 class Rules:
+    """What one origin's robots.txt asks of us."""
+
     def __init__(self, origin: str, text: str, time: float = 0) -> None:
         self.origin, self.time = origin, time
-        self._parsed = Protego.parse(text) if text.strip() else None
+        self._parsed = Protego.parse(_as_the_standard_reads(text)) if text.strip() else None
 
     def allows(self, url: str) -> bool:
         return self._parsed is None or self._parsed.can_fetch(url, AGENT)
@@ -37,6 +44,21 @@ class Rules:
     def sitemaps(self) -> list[str]:
         named = self._parsed.sitemaps if self._parsed else ()
         return [url for name in named if (url := urls.normalize(name, f"{self.origin}/"))]
+
+
+def _as_the_standard_reads(text: str) -> str:
+    """Rewrite the two kinds of line that protego reads otherwise than RFC 9309."""
+
+    def agent(line: re.Match[str]) -> str:
+        # protego takes any start of our name for us, and our name with a version for another's.
+        token = re.match(r"\*(?!\S)|\*?([A-Za-z_-]*)", line[1])
+        assert token
+        name = "*" if token[1] is None else token[1].lower()
+        return f"User-agent: {name if name in ('*', AGENT.lower()) else 'another'}"
+
+    text = _AGENT_LINE.sub(agent, "\n".join(text.splitlines()))
+    # protego lets `Allow: /index.html` open `/` too. With a `*` after it, it does not.
+    return _ALLOWED_INDEX.sub(r"\g<0>*", text)
 
 
 def decode(body: bytes) -> str:
