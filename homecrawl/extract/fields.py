@@ -11,6 +11,7 @@ from selectolax.lexbor import LexborHTMLParser, SelectolaxError
 
 from homecrawl import urls
 from homecrawl.errors import UsageError
+from homecrawl.extract.language import primary_code, undeclared_language
 from homecrawl.extract.page import Page, Value, one_line
 from homecrawl.extract.tree import Tree, visible_text
 from homecrawl.settings import Field, Settings, Step
@@ -18,7 +19,13 @@ from homecrawl.settings import Field, Settings, Step
 DEFAULT_FIELDS = {
     "description": Field(meta="description", type="text"),
     "keywords": Field(meta="keywords", multiple=True, transform=(Step(split=","),)),
+    # These four are filled by `add_default_fields`, from more sources than a Field can name.
+    "date": Field(meta="date", type="date", search=False),
+    "lang": Field(meta="content-language", search=False),
+    "filetype": Field(system="type"),
+    "site_name": Field(meta="og:site_name", search=False),
 }
+_PICKED_DEFAULTS = {name: DEFAULT_FIELDS[name] for name in ("description", "keywords")}
 MOST_VALUES = 100
 _BOOLEANS = dict.fromkeys(("true", "yes", "on", "1"), True)
 _BOOLEANS |= dict.fromkeys(("false", "no", "off", "0"), False)
@@ -68,7 +75,7 @@ def check_selectors(settings: Settings) -> None:
 def read_fields(page: Page, fields: Mapping[str, Field], kind: str, tree: Tree | None) -> None:
     """Fill `page.fields`, and `page.problems` with the values that do not convert."""
     browser_tree = None
-    for name, field in (DEFAULT_FIELDS | dict(fields)).items():
+    for name, field in (_PICKED_DEFAULTS | dict(fields)).items():
         if field.match != "*" and not urls.matches(field.match, page.url):
             continue
         if field.xpath and tree:
@@ -88,6 +95,23 @@ def read_fields(page: Page, fields: Mapping[str, Field], kind: str, tree: Tree |
             page.fields[name] = list(dict.fromkeys(values))
     if described := page.fields.get("description"):
         page.description = str(described[0])
+
+
+def add_default_fields(
+    page: Page, fields: Mapping[str, Field], file_type: str, date: str, site_name: str = ""
+) -> None:
+    """Add what a page whose text has been read says of itself, where the user has not redefined
+    the field."""
+    if redefined := page.fields.get("lang"):
+        page.language = str(redefined[0])
+    page.language = page.language or undeclared_language(page.url, page.main_text)
+    stated = {
+        "date": date,
+        "lang": primary_code(page.language),
+        "filetype": file_type,
+        "site_name": site_name,
+    }
+    page.fields |= {name: [value] for name, value in stated.items() if value and name not in fields}
 
 
 def _pick(page: Page, field: Field, kind: str, tree: Tree | None) -> list[str]:

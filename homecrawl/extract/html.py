@@ -6,11 +6,13 @@ import msgspec
 from selectolax.lexbor import LexborNode
 
 from homecrawl import urls
-from homecrawl.extract.fields import read_fields
+from homecrawl.extract import features, file_types, marks, metadata
+from homecrawl.extract.fields import add_default_fields, read_fields
 from homecrawl.extract.links import named_links
-from homecrawl.extract.navigation import find_chrome
+from homecrawl.extract.main_text import demote_tail, find_surroundings
 from homecrawl.extract.page import Page, one_line
-from homecrawl.extract.sections import LONGEST_HEADING, mark_blocks, read_sections
+from homecrawl.extract.regions import find_regions
+from homecrawl.extract.sections import LONGEST_HEADING, mark_blocks, mark_menu_links, read_sections
 from homecrawl.extract.tree import Tree, has_ancestor, visible_text
 from homecrawl.settings import PageRule, Settings
 
@@ -34,19 +36,39 @@ def read_html(tree: Tree, settings: Settings) -> Page:
     if rule.content and not tree.document.css_first(rule.content):
         page.problems.append(f'content: nothing matches "{rule.content}", so all the text is taken')
         rule = msgspec.structs.replace(rule, content="")
-    read_fields(page, settings.fields, "html", tree)
-    tree.source = ""  # large, and only fields need it
+    read_fields(page, settings.fields, file_types.HTML, tree)
+    things = metadata.linked_data(tree)
+    date, site_name = metadata.stated_date(tree, things), metadata.stated_site_name(tree, things)
+    _read_text_and_links(tree, rule)
+    page.defined = [one_line(node.text_lexbor()[:LONGEST_HEADING]) for node in tree.defined]
+    if len(page.main_text) < features.LITTLE_TEXT:
+        page.features = features.find_features(tree)
+    add_default_fields(page, settings.fields, file_types.HTML, date, site_name)
+    return page
+
+
+def _read_text_and_links(tree: Tree, rule: PageRule) -> None:
+    page = tree.page
     unwanted = [node for selector in rule.excluded for node in tree.document.css(selector)]
     drop_unseen(tree)
-    chrome, in_chrome = find_chrome(tree)
-    page.links = named_links(tree, in_chrome)
-    # Whoever names the content knows better than our guess at the navigation.
-    for node in unwanted + tree.frames + ([] if rule.content else chrome):
+    regions = find_regions(tree)
+    page.links = named_links(tree, regions.menu_nodes)
+    _remove(unwanted + tree.frames)
+    if rule.content:  # whoever names the content knows better than our guesses
+        page.sections = read_sections(tree, rule)
+        return
+    _remove(regions.navigation)
+    marks.mark_secondary(regions.margins + regions.additions)
+    link_texts = {link.text for link in page.links}
+    marks.mark_secondary(list(find_surroundings(tree, link_texts)))
+    mark_menu_links(regions.margins)
+    page.sections = demote_tail(read_sections(tree, rule), link_texts)
+
+
+def _remove(nodes: list[LexborNode]) -> None:
+    for node in nodes:
         if node.tag != "html":
             node.decompose(recursive=False)
-    page.sections = read_sections(tree, rule)
-    page.defined = [one_line(node.text_lexbor()[:LONGEST_HEADING]) for node in tree.defined]
-    return page
 
 
 def drop_unseen(tree: Tree) -> None:

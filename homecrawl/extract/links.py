@@ -1,16 +1,25 @@
 """Where a page's links lead, and what they are called."""
 
+import re
 from collections.abc import Container
 from functools import lru_cache
 
 from selectolax.lexbor import LexborNode
 
 from homecrawl import urls
-from homecrawl.extract.page import Link, one_line
+from homecrawl.extract import marks
+from homecrawl.extract.page import Link, Relation, one_line
 from homecrawl.extract.tree import Tree
 
 LONGEST_TEXT = 200
 _NO_VOTE = {"nofollow", "ugc", "sponsored"}
+_LONGEST_PLAIN_WORD, _LONGEST_ROW = 50, 1000
+_DOCUMENT = re.compile(r"\.(?:pdf|docx?|rtf|odt|xlsx?)$", re.IGNORECASE)
+_DOWNLOAD_BUTTON = re.compile(
+    r"(?:[\W\d_]|pdf|docx?|word|rtf|[km]b|icon|file|download|view|open|get|here|click|herunterladen"
+    r"|télécharger|descargar|baixar|scarica|скачать){0,30}+",
+    re.IGNORECASE,
+)
 _MOST_HREFS = 1500  # remembered for one folder
 _normalize = lru_cache(maxsize=12_000)(urls.normalize)
 
@@ -54,9 +63,17 @@ def _resolver(base: str) -> _Resolver:
     return resolver
 
 
+def head_targets(tree: Tree, *relations: Relation) -> list[str]:
+    """The distinct URLs that the page's head names in one of these relations."""
+    found = (link.url for link in tree.page.head_links if link.relation in relations)
+    return [url for url in dict.fromkeys(found) if url != tree.page.url]
+
+
 def _embedded(tree: Tree) -> list[str | None]:
-    frames = (urls.normalize(src, tree.base) for n in tree.frames if (src := n.attrs.get("src")))
-    return [*frames, *tree.refreshes]
+    sources = [
+        node.attrs.get("src") or node.attrs.get("data") for node in tree.frames + tree.embedded
+    ]
+    return [*(urls.normalize(source, tree.base) for source in sources if source), *tree.refreshes]
 
 
 def link_targets(tree: Tree) -> list[str]:
@@ -92,7 +109,7 @@ def named_links(tree: Tree, in_menu: Container[int]) -> list[Link]:
         rel = attributes.get("rel")
         links[url, text] = Link(
             url,
-            text if len(text) < 50 and text.isalnum() else _label(text) or _spoken_label(node),
+            _link_text(node, url, text),
             bool(fragment),
             node.mem_id in in_menu,
             not rel or _NO_VOTE.isdisjoint(rel.lower().split()),
@@ -101,6 +118,29 @@ def named_links(tree: Tree, in_menu: Container[int]) -> list[Link]:
     for node in permalinks:
         node.decompose(recursive=False)
     return [*links.values(), *(Link(url) for url in _embedded(tree) if url and url != own)]
+
+
+def _link_text(node: LexborNode, url: str, text: str) -> str:
+    if marks.BREAK in text and (heading := node.css_first("h1,h2,h3,h4,h5,h6")):
+        text = heading.text_lexbor()  # a card: the rest of it is a teaser
+    is_plain = len(text) < _LONGEST_PLAIN_WORD and text.isalnum()
+    label = text if is_plain else _label(text) or _spoken_label(node)
+    if _DOCUMENT.search(url[-5:]) and _DOWNLOAD_BUTTON.fullmatch(label):
+        return _row_text(node) or label
+    return label
+
+
+def _row_text(link: LexborNode) -> str:
+    """The longest text in the table row or list item of a link that is only an icon or "PDF"."""
+    row = link.parent
+    while row is not None and row.tag not in ("tr", "li"):
+        row = row.parent
+    if row is None or len(text := row.text_lexbor()) > _LONGEST_ROW:
+        return ""
+    cells = map(
+        _label, text.replace(link.text_lexbor() or marks.BREAK, marks.BREAK).split(marks.BREAK)
+    )
+    return max(cells, key=lambda cell: sum(map(str.isalpha, cell))).strip(" -–:|()")
 
 
 def _label(text: str) -> str:

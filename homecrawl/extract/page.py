@@ -1,25 +1,36 @@
 """What a page yields."""
 
 from collections.abc import Iterator
+from enum import StrEnum
 
 from msgspec import Struct, field
 
 Value = str | int | float | bool
 
 TERM = 5  # the level of a defined term or a minor heading, below h1 to h4
+PROSE_LENGTH = 60  # characters from which a line counts as prose, and not as a label
 
 
 class Section(Struct, array_like=True, gc=False):
-    """A heading and the text up to the next one. Text before any heading has level 0."""
+    """A heading and the text up to the next one. Text without a heading has level 0."""
 
     level: int
     anchor: str
     heading: str
     text: str  # one line for each block
     in_main: bool = False  # within <main> or <article>
+    is_secondary: bool = False  # comments, teasers, sidebars, footers and the like
+
+    @property
+    def lines(self) -> list[str]:
+        """The heading, if there is one, and then the blocks."""
+        blocks = self.text.split("\n") if self.text else []
+        return [self.heading, *blocks] if self.heading else blocks
 
 
 class Link(Struct, array_like=True, gc=False):
+    """A link in the page's body."""
+
     url: str
     text: str = ""
     fragment: bool = False  # to a place within the page
@@ -27,7 +38,37 @@ class Link(Struct, array_like=True, gc=False):
     vote: bool = True  # false for rel="nofollow", "ugc" and "sponsored"
 
 
+class Relation(StrEnum):
+    """What a page's head says that another URL is to it."""
+
+    CANONICAL = "canonical"
+    SEQUENCE = "sequence"  # the next or the previous page
+    TRANSLATION = "translation"
+    FEED = "feed"
+    SITEMAP = "sitemap"
+
+
+class HeadLink(Struct, array_like=True, gc=False):
+    """A URL that a page names for machines."""
+
+    url: str
+    relation: Relation
+
+
+class Feature(StrEnum):
+    """Markup that helps to tell what kind of page a short one is."""
+
+    SCRIPT = "script"
+    PASSWORD_FIELD = "password field"
+    BOT_CHECK = "bot check"
+    EMBEDDED_MEDIA = "embedded media"  # a video, map or document
+    SINGLE_IMAGE = "single image"  # without a caption
+    NO_MENU = "no menu"  # hardly a link to its own host
+
+
 class Page(Struct):
+    """One page or document: its text, its links, and what it says of itself."""
+
     url: str
     title: str = ""
     description: str = ""
@@ -38,20 +79,29 @@ class Page(Struct):
     nofollow: bool = False
     sections: list[Section] = field(default_factory=list)
     links: list[Link] = field(default_factory=list)
+    head_links: list[HeadLink] = field(default_factory=list)
     link_texts: list[str] = field(default_factory=list)  # only while it is stored
     defined: list[str] = field(default_factory=list)  # the terms in <dfn>
     abbreviations: dict[str, str] = field(default_factory=dict)
+    features: list[Feature] = field(default_factory=list)  # only of a page with little main text
     fields: dict[str, list[Value]] = field(default_factory=dict)
     problems: list[str] = field(default_factory=list)  # field values that did not convert
 
     @property
     def heading(self) -> str:
-        """The first of the highest headings."""
-        return next((s.heading for n in range(1, TERM) for s in self.sections if s.level == n), "")
+        """The first of the highest headings in the main text."""
+        main = [section for section in self.sections if not section.is_secondary]
+        return next((s.heading for level in range(1, TERM) for s in main if s.level == level), "")
 
     @property
     def text(self) -> str:
-        return "\n".join([part for s in self.sections for part in (s.heading, s.text) if part])
+        """All of it but the navigation."""
+        return _joined(self.sections)
+
+    @property
+    def main_text(self) -> str:
+        """The text without comments, teasers, sidebars, footers and the like."""
+        return _joined([section for section in self.sections if not section.is_secondary])
 
     def lines(self) -> Iterator[tuple[Section, bool, str]]:
         """Each heading and block in order, with its section and whether it is the heading."""
@@ -61,6 +111,10 @@ class Page(Struct):
             if section.text:
                 for line in section.text.split("\n"):
                     yield section, False, line
+
+
+def _joined(sections: list[Section]) -> str:
+    return "\n".join([part for s in sections for part in (s.heading, s.text) if part])
 
 
 _CONTROLS = dict.fromkeys([*range(0x20), *range(0x7F, 0xA0)], " ")

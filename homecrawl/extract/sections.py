@@ -1,33 +1,42 @@
-"""A page's text, block by block, under its headings.
-
-Marks are put into the tree around blocks and headings, so that the parser can gather all the
-text in one call and string methods can do the rest.
-"""
+"""A page's text, block by block, under its headings."""
 
 import re
 
 from selectolax.lexbor import LexborNode
 
 from homecrawl import words
+from homecrawl.extract import marks
+from homecrawl.extract.marks import BODY, BREAK, CONTENT_END, CONTENT_START, HEADING, START
 from homecrawl.extract.page import TERM, Section
 from homecrawl.extract.tree import Tree
 from homecrawl.settings import PageRule
 
 LONGEST_HEADING = 300
-_BREAK, _START, _TEXT, _END, _KEEP, _STOP = "\0\1\2\3\4\5"
-_MAIN, _AFTER_MAIN = "m", "e"
 _LEVELS = {"h1": 1, "h2": 2, "h3": 3, "h4": 4}
-_BLANK_CONTROLS = bytes(32 if 5 < byte < 32 or byte == 127 else byte for byte in range(256))
+_LAST_SECTION_MARK = ord(CONTENT_END)
+_BLANK_CONTROLS = bytes(32 if _LAST_SECTION_MARK < b < 32 or b == 127 else b for b in range(256))
 _UPPER_BLANKS = re.compile(rb"\xc2[\x80-\xa0]")  # the C1 controls, and the no-break space
-_STRAY_MARKS = re.compile("[\1-\5]")
-_KEPT = re.compile(f"([{_KEEP}{_STOP}])")
+_ZERO_WIDTH_SPACE = "\u200b".encode()
+_STRAY_MARKS = re.compile(f"[{START}-{CONTENT_END}]")
+_CONTENT_MARK = re.compile(f"([{CONTENT_START}{CONTENT_END}])")
+_MARKED_LINK = re.compile(
+    f"{marks.LINK_START}[^{marks.LINK_START}{marks.LINK_END}]*{marks.LINK_END}"
+)
+_SECTION_LABEL = re.compile(f"{START}[^{HEADING}]*{HEADING}")
+_WORD_CHARACTER = re.compile(r"[^\W_]")
 _ANCESTORS_FOR_ANCHOR = 4
 
 
 def mark_blocks(tree: Tree) -> None:
-    for node in tree.blocks + tree.boxes:
-        node.insert_before(b"\0")
-        node.insert_after(b"\0")
+    marks.surround(tree.blocks + tree.paragraphs + tree.boxes, BREAK, BREAK)
+
+
+def mark_menu_links(margins: list[LexborNode]) -> None:
+    """So that lines of nothing but links can be left out. An e-mail address is text."""
+    for margin in margins:
+        for link in margin.css("a[href]"):
+            if not link.attrs.sget("href").startswith(("mailto:", "tel:")):
+                marks.surround([link], marks.LINK_START, marks.LINK_END)
 
 
 def read_sections(tree: Tree, rule: PageRule) -> list[Section]:
@@ -35,21 +44,22 @@ def read_sections(tree: Tree, rule: PageRule) -> list[Section]:
     headings = [(_LEVELS.get(node.tag or "", TERM), node) for node in tree.headings]
     if any(rule.levels[1:]):
         headings = _chosen_headings(tree, rule, headings)
-    opening, closing = (_KEEP + _START, _END + _STOP) if rule.content else (_START, _END)
+    opening, closing = (
+        (CONTENT_START + START, BODY + CONTENT_END) if rule.content else (START, BODY)
+    )
     for level, node in headings:
         if level or not rule.content:
-            node.insert_before(f"{opening}{level}{node.id or _anchor(node, level)}{_TEXT}")
+            node.insert_before(f"{opening}{level}{node.id or _anchor(node, level)}{HEADING}")
             node.insert_after(closing)
     if rule.content:
-        for node in tree.document.css(rule.content):
-            node.insert_before(_KEEP)
-            node.insert_after(_STOP)
-    elif main := tree.document.css_first("main,article"):
-        main.insert_before(f"{_START}{_MAIN}{_TEXT}{_END}")
-        main.insert_after(f"{_START}{_AFTER_MAIN}{_TEXT}{_END}")
+        marks.surround(tree.document.css(rule.content), CONTENT_START, CONTENT_END)
+    elif main := tree.main or tree.document.css_first("article"):
+        marks.surround([main], *map(marks.region_mark, (marks.MAIN_START, marks.MAIN_END)))
     body = tree.document.body
     text = body.text_lexbor() if body else ""
-    return _split(_only_kept(text) if rule.content else text)
+    if marks.LINK_START in text:
+        text = _without_menu_lines(text)
+    return _split(_only_content(text) if rule.content else text)
 
 
 def _chosen_headings(
@@ -97,44 +107,68 @@ def _name(node: LexborNode) -> str | None:
     return node.id or (node.attributes.get("name") if node.tag == "a" else None)
 
 
-def _only_kept(text: str) -> str:
+def _without_menu_lines(text: str) -> str:
+    def kept(block: str) -> str:
+        unlinked = _MARKED_LINK.sub("", block)
+        if _WORD_CHARACTER.search(_SECTION_LABEL.sub("", unlinked)):
+            return block.replace(marks.LINK_START, "").replace(marks.LINK_END, "")
+        return "".join(label + BODY for label in _SECTION_LABEL.findall(block))
+
+    # A link can hold blocks of its own.
+    text = _MARKED_LINK.sub(lambda link: link[0].replace(BREAK, " "), text)
+    return BREAK.join([kept(b) if marks.LINK_START in b else b for b in text.split(BREAK)])
+
+
+def _only_content(text: str) -> str:
     kept, depth = [], 0
-    for piece in _KEPT.split(text):
-        if piece in (_KEEP, _STOP):
-            depth += 1 if piece == _KEEP else -1
-            kept.append(_BREAK if depth == 0 else "")
+    for piece in _CONTENT_MARK.split(text):
+        if piece in (CONTENT_START, CONTENT_END):
+            depth += 1 if piece == CONTENT_START else -1
+            kept.append(BREAK if depth == 0 else "")
         elif depth > 0:
             kept.append(piece)
     return "".join(kept)
 
 
-def _split(text: str) -> list[Section]:
+def _as_lines(text: str) -> str:
+    """A line for each block, with single spaces between the words."""
     # As bytes, because a single wide character would slow every step on the whole string.
     data = _UPPER_BLANKS.sub(b" ", text.encode().translate(_BLANK_CONTROLS))
     data = b" ".join([b" ".join(part) for part in words.split_in_slices(data) if part])
-    data = data.replace(b"\xe2\x80\x8b", b"")  # a zero-width space
-    data = b"\n".join(filter(None, map(bytes.strip, data.split(b"\0"))))
-    first, *rest = data.decode().split(_START)
+    data = data.replace(_ZERO_WIDTH_SPACE, b"")
+    return b"\n".join(filter(None, map(bytes.strip, data.split(BREAK.encode())))).decode()
+
+
+def _split(text: str) -> list[Section]:
+    first, *rest = _as_lines(text).split(START)
     sections = [Section(0, "", "", _tidy(first))]
+    in_main, secondary_depth = False, 0
     for piece in rest:
-        label, _, piece = piece.partition(_TEXT)
-        heading, _, body = piece.partition(_END)
+        label, _, piece = piece.partition(HEADING)
+        heading, _, body = piece.partition(BODY)
         if len(heading) > LONGEST_HEADING:  # never closed, or a paragraph set in big type
-            cut = heading.find("\n", 1, LONGEST_HEADING)
-            heading, body = heading[: max(cut, 0)], f"{heading[max(cut, 0) :]}\n{body}"
+            cut = max(heading.find("\n", 1, LONGEST_HEADING), 0)
+            heading, body = heading[:cut], f"{heading[cut:]}\n{body}"
         heading, body = _tidy(heading).replace("\n", " "), _tidy(body)
-        if heading and "1" <= label[:1] <= "5":
-            anchor = label[1:].replace("\n", "")
-            sections.append(Section(int(label[0]), anchor, heading, body, sections[-1].in_main))
-        elif label in (_MAIN, _AFTER_MAIN):
-            sections.append(Section(0, "", "", body, label == _MAIN))
-        else:
-            sections[-1].text = "\n".join(filter(None, (sections[-1].text, heading, body)))
+        if heading and "1" <= label[:1] <= str(TERM):
+            level, anchor = int(label[0]), label[1:].replace("\n", "")
+            sections.append(Section(level, anchor, heading, body, in_main, secondary_depth > 0))
+            continue
+        if label in (marks.MAIN_START, marks.MAIN_END):
+            in_main = label == marks.MAIN_START
+        elif label in (marks.SECONDARY_START, marks.SECONDARY_END):
+            secondary_depth += 1 if label == marks.SECONDARY_START else -1
+        last, is_secondary = sections[-1], secondary_depth > 0
+        if (last.in_main, last.is_secondary) == (in_main, is_secondary):
+            last.text = "\n".join(filter(None, (last.text, heading, body)))
+        elif heading or body:
+            text = "\n".join(filter(None, (heading, body)))
+            sections.append(Section(0, "", "", text, in_main, is_secondary))
     return [section for section in sections if section.heading or section.text]
 
 
 def _tidy(text: str) -> str:
-    if _END in text or _TEXT in text or _KEEP in text or _STOP in text:
+    if BODY in text or HEADING in text or CONTENT_START in text or CONTENT_END in text:
         lines = _STRAY_MARKS.sub("\n", text).split("\n")
         return "\n".join(filter(None, map(str.strip, lines)))
     return text.strip()

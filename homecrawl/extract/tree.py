@@ -5,28 +5,56 @@ One walk from Python is several times cheaper than a CSS query or a `strip_tags`
 
 import re
 from collections.abc import Iterator
-from functools import cache
+from enum import IntEnum, auto
+from functools import cache, cached_property
 from html import escape
 
 from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser, LexborNode
 
 from homecrawl import urls
-from homecrawl.extract.page import Page, one_line
+from homecrawl.extract.page import HeadLink, Page, Relation, one_line
 from homecrawl.settings import AGENT
 
-_ROLES = {
-    "blocks": "p li td th tr dd pre br ol dl blockquote details summary figure figcaption caption "
-    "hr address fieldset legend center option article main menu",
-    "boxes": "div ul section aside header footer nav form table dialog",
-    "headings": "h1 h2 h3 h4 h5 h6 dt",
-    "defined": "dfn",
-    "links": "a area",
-    "frames": "frame iframe",
-    "about": "meta link base title abbr acronym",
-    "unseen": "script style svg select textarea button rt rp noembed noframes canvas audio video "
-    "noscript datalist",
+
+class _Group(IntEnum):
+    """The part that an element plays."""
+
+    BLOCKS = 0
+    PARAGRAPHS = auto()  # blocks whose class may say that they are not main text
+    BOXES = auto()
+    HEADINGS = auto()
+    DEFINED = auto()
+    TIMES = auto()
+    LINKS = auto()  # a crawl needs only this group and those after it
+    FRAMES = auto()
+    EMBEDDED = auto()
+    ABOUT = auto()
+    UNSEEN = auto()
+
+
+_TAGS = {
+    _Group.BLOCKS: "li td th tr dd pre br ol dl blockquote details summary figure caption hr "
+    "address fieldset legend center option article main menu",
+    _Group.PARAGRAPHS: "p figcaption",
+    _Group.BOXES: "div ul section aside header footer nav form table dialog",
+    _Group.HEADINGS: "h1 h2 h3 h4 h5 h6 dt",
+    _Group.DEFINED: "dfn",
+    _Group.TIMES: "time",
+    _Group.LINKS: "a area",
+    _Group.FRAMES: "frame iframe",
+    _Group.EMBEDDED: "embed object",
+    _Group.ABOUT: "meta link base title abbr acronym",
+    _Group.UNSEEN: "script style svg select textarea button rt rp noembed noframes canvas audio "
+    "video noscript datalist",
 }
-_TEXT_ROLES = 4  # the first ones, which a crawl does not need
+_RELATIONS = {
+    "canonical": Relation.CANONICAL,
+    "next": Relation.SEQUENCE,
+    "prev": Relation.SEQUENCE,
+    "previous": Relation.SEQUENCE,
+    "sitemap": Relation.SITEMAP,
+}
+_FEED_TYPES = "application/rss+xml", "application/atom+xml"
 _SLICE, _PROBE = 250_000, "homecrawl-cut"
 _REFRESH = re.compile(r"\s*([\d.]+)\s*[;, ]\s*(?:url\s*=\s*)?(['\"]?)(.+?)\2?\s*$", re.I | re.S)
 _PROMPT_SECONDS = 10
@@ -35,13 +63,13 @@ _VALUED_DIRECTIVES = ("unavailable_after", "max-")
 
 
 @cache
-def _role_of_tag(links_only: bool) -> dict[int, int]:
+def _group_of_tag(links_only: bool) -> dict[int, int]:
     document = LexborHTMLParser("")
     return {
-        document.create_node(tag).tag_id: role
-        for role, tags in enumerate(_ROLES.values())
+        document.create_node(tag).tag_id: group.value
+        for group, tags in _TAGS.items()
         for tag in tags.split()
-        if role >= _TEXT_ROLES or not links_only
+        if group >= _Group.LINKS or not links_only
     }
 
 
@@ -54,21 +82,29 @@ class Tree:
         root = self.document.root
         assert root is not None  # the parser makes one if need be
         self.root = root
-        groups: list[list[LexborNode]] = [[] for _ in _ROLES]
-        roles = _role_of_tag(links_only)
+        groups: list[list[LexborNode]] = [[] for _ in _Group]
+        group_of = _group_of_tag(links_only)
         for node in root.traverse():
-            if (tag := node.tag_id) in roles:
-                groups[roles[tag]].append(node)
-        self.blocks, self.boxes, self.headings, self.defined = groups[:_TEXT_ROLES]
-        self.links, self.frames, about, self.unseen = groups[_TEXT_ROLES:]
-        self.page = Page(url, language=one_line(root.attrs.sget("lang")))
+            if (tag := node.tag_id) in group_of:
+                groups[group_of[tag]].append(node)
+        self.blocks, self.paragraphs = groups[_Group.BLOCKS], groups[_Group.PARAGRAPHS]
+        self.boxes, self.headings = groups[_Group.BOXES], groups[_Group.HEADINGS]
+        self.defined, self.times = groups[_Group.DEFINED], groups[_Group.TIMES]
+        self.links, self.frames = groups[_Group.LINKS], groups[_Group.FRAMES]
+        self.embedded, self.unseen = groups[_Group.EMBEDDED], groups[_Group.UNSEEN]
+        self.page = Page(url)
         self.meta: dict[str, list[str]] = {}
         self.base = url
         self.refreshes: list[str] = []
-        self._read_about(about)
+        self._read_about(groups[_Group.ABOUT])
         robots = self.meta.get("robots", []) + self.meta.get(AGENT, [])
         if robots_header or robots:
             obey_robots(self.page, [robots_header, *robots])
+
+    @cached_property
+    def main(self) -> LexborNode | None:
+        """The element that the page itself marks as its main content."""
+        return self.document.css_first("main,[role=main]")
 
     def _read_about(self, nodes: list[LexborNode]) -> None:
         page = self.page
@@ -80,8 +116,7 @@ class Tree:
                 if not page.title and not has_ancestor(node, ("svg",)):
                     page.title = one_line(node.text())
             elif tag == "link":
-                if not page.canonical and "canonical" in (get("rel") or "").lower().split():
-                    page.canonical = urls.normalize(get("href") or "", self.base) or ""
+                self._read_head_link(node)
             elif tag == "meta":
                 name = get("name") or get("property") or get("http-equiv") or get("itemprop")
                 name = (name or "").strip().lower()
@@ -92,7 +127,26 @@ class Tree:
                 page.abbreviations[one_line(node.text())] = meaning
         page.title = page.title or self._first("og:title")
         page.description = self._first("description") or self._first("og:description")
-        page.language = page.language or self._first("content-language")
+        page.language = self._declared_language()
+        canonicals = (link.url for link in page.head_links if link.relation is Relation.CANONICAL)
+        page.canonical = next(canonicals, "")
+
+    def _declared_language(self) -> str:
+        elements = filter(None, (self.root, self.document.body))
+        stated = [node.attrs.sget(name) for node in elements for name in ("lang", "xml:lang")]
+        stated += map(self._first, ("content-language", "dc.language"))
+        return next(filter(None, map(one_line, stated)), "")
+
+    def _read_head_link(self, node: LexborNode) -> None:
+        get = node.attributes.get
+        for rel in (get("rel") or "").lower().split():
+            relation = _RELATIONS.get(rel)
+            if rel == "alternate" and (get("type") or "").lower() in _FEED_TYPES:
+                relation = Relation.FEED
+            elif rel == "alternate" and get("hreflang") not in (None, "x-default"):
+                relation = Relation.TRANSLATION
+            if relation and (url := urls.normalize(get("href") or "", self.base)):
+                self.page.head_links.append(HeadLink(url, relation))
 
     def _first(self, name: str) -> str:
         return one_line(self.meta.get(name, [""])[0])

@@ -1,0 +1,159 @@
+"""Which of a page's text is its main text, where the markup does not say.
+
+What is judged not to be is only marked as secondary: it counts for less, and can still be found.
+"""
+
+import re
+from collections.abc import Container, Iterator
+
+from selectolax.lexbor import LexborNode
+
+from homecrawl.extract import marks
+from homecrawl.extract.page import PROSE_LENGTH, Section
+from homecrawl.extract.tree import Tree
+
+_SECONDARY_SPAN = re.compile(
+    f"{marks.region_mark(marks.SECONDARY_START)}.*?{marks.region_mark(marks.SECONDARY_END)}", re.S
+)
+_CONTAINERS = {"div", "main", "article", "section", "form", "center", "font", "span", "header"}
+_LAYOUT_TABLE = {"table", "tbody", "tr", "td"}
+_RUNNING_TEXT = {"p", "pre", "blockquote", "dl", "ol", "h1", "h2", "h3", "h4"}
+_HEADINGS = "h1,h2,h3"
+_LEAST_PROSE = 200  # characters; a page with less gives too little to go by
+_LARGEST_SEARCHED = 60_000  # characters; beside so much text, what surrounds it does not matter
+_MOST_CHILDREN = 40  # an element with more is the text itself, and not a layout
+_BULK = 0.65  # of the prose
+_LINKED_SHARE = 0.3
+_LONGEST_TAIL = 1500
+
+
+def find_surroundings(tree: Tree, link_texts: Container[str]) -> Iterator[LexborNode]:
+    """The elements beside the one that holds the page's heading and the bulk of its prose."""
+    node = tree.document.body
+    if node is None:
+        return
+    if tree.main is not None and _length(tree.main) >= _LEAST_PROSE:
+        yield from _outside(tree.main, node)
+        node = tree.main
+    if len(node.text_lexbor()) > _LARGEST_SEARCHED:
+        return
+    total, heading = _prose(node, link_texts), _main_heading(tree, node)
+    around_heading = {ancestor.mem_id for ancestor in _lineage(heading)}
+    while total >= _LEAST_PROSE:
+        children = [child for child in node.iter() if child.first_child is not None]
+        if not 0 < len(children) <= _MOST_CHILDREN:
+            return
+        sizes = [total] if len(children) == 1 else [_prose(c, link_texts) for c in children]
+        place = sizes.index(max(sizes))
+        bulk = children[place]
+        if sizes[place] < _BULK * total or not _is_container(bulk) or _has_own_text(node):
+            return
+        others = [(c, size) for c, size in zip(children, sizes, strict=True) if c is not bulk]
+        if bulk.mem_id in around_heading:
+            yield from (other for other, size in others if not _continues(other, size, bulk))
+        elif any(_continues(other, size, bulk) for other, size in others):
+            return
+        else:  # a summary or a table of facts can stand between the heading and the prose
+            yield from (
+                other
+                for other, _ in others
+                if other.mem_id not in around_heading and _is_rich_in_links(other)
+            )
+        node, total = bulk, sizes[place]
+
+
+def _lineage(node: LexborNode | None) -> Iterator[LexborNode]:
+    while node is not None:
+        yield node
+        node = node.parent
+
+
+def _outside(main: LexborNode, body: LexborNode) -> Iterator[LexborNode]:
+    """Some sites put the page's heading above <main>."""
+    lacks_heading = main.css_first("h1") is None
+    for node in _lineage(main):
+        if node.mem_id == body.mem_id or node.parent is None:
+            return
+        for other in node.parent.iter():
+            is_other = other.mem_id != node.mem_id and other.first_child is not None
+            if is_other and not (lacks_heading and other.css_first("h1")):
+                yield other
+
+
+def _main_heading(tree: Tree, within: LexborNode) -> LexborNode | None:
+    """The longest heading that the title repeats, or else the first."""
+    headings = within.css(_HEADINGS)[:_MOST_CHILDREN]
+    title = " ".join(tree.page.title.lower().split())
+    texts = [" ".join(h.text_lexbor().replace(marks.BREAK, " ").lower().split()) for h in headings]
+    if repeated := [text for text in texts if text and text in title]:
+        return headings[texts.index(max(repeated, key=len))]
+    return within.css_first("h1") or next(iter(headings), None)
+
+
+def _length(node: LexborNode) -> int:
+    return len("".join(node.text_lexbor()[:_LARGEST_SEARCHED].replace(marks.BREAK, "").split()))
+
+
+def _prose(node: LexborNode, link_texts: Container[str]) -> int:
+    text = _SECONDARY_SPAN.sub(marks.BREAK, node.text_lexbor())
+    blocks = [block for block in text.split(marks.BREAK) if len(block) >= PROSE_LENGTH]
+    lines = (" ".join(block.split()) for block in blocks)
+    return sum(len(line) for line in lines if len(line) >= PROSE_LENGTH and line not in link_texts)
+
+
+def _is_container(node: LexborNode) -> bool:
+    if node.tag in _LAYOUT_TABLE:  # a cell of a table of data holds no heading or paragraphs
+        return len(node.css(f"{_HEADINGS},p,br")) > 2
+    return node.tag in _CONTAINERS
+
+
+def _has_own_text(node: LexborNode) -> bool:
+    return len("".join(node.text(deep=False).split()).replace(marks.BREAK, "")) > 2 * PROSE_LENGTH
+
+
+def _continues(other: LexborNode, prose: int, bulk: LexborNode) -> bool:
+    """Whether an element beside the bulk of the text is more of that text."""
+    if other.tag in _RUNNING_TEXT:
+        return prose > 0 or other.tag != "p"
+    is_twin = other.tag == bulk.tag and _first_class(other) == _first_class(bulk)
+    return is_twin and prose > 0 and not _is_rich_in_links(other)
+
+
+def _first_class(node: LexborNode) -> str:
+    return (node.attributes.get("class") or "").partition(" ")[0].rstrip("0123456789")
+
+
+def _is_rich_in_links(node: LexborNode) -> bool:
+    return sum(map(_length, node.css("a"))) >= _LINKED_SHARE * _length(node) > 0
+
+
+def demote_tail(sections: list[Section], link_texts: Container[str]) -> list[Section]:
+    """Mark the lists of links and the teasers that follow the prose of an article."""
+    main = [n for n, section in enumerate(sections) if not section.is_secondary]
+    size = linked = 0
+    for n in reversed(main):
+        section, lines = sections[n], sections[n].lines
+        is_teaser = section.level > 1 and section.heading in link_texts
+        for place in range(len(lines) - 1, -1, -1):
+            line = lines[place]
+            if is_teaser or line in link_texts:
+                linked += len(line)
+            elif len(line) >= PROSE_LENGTH and (place or not section.heading):
+                before = sum(len(sections[m].text) for m in main if m <= n) - size
+                is_article = before >= max(2 * _LEAST_PROSE, size)
+                if is_article and linked >= _LINKED_SHARE * size > 0:
+                    return _demoted_from(sections, n, place + 1 - bool(section.heading))
+                return sections
+            size += len(line)
+        if size > _LONGEST_TAIL:
+            break
+    return sections
+
+
+def _demoted_from(sections: list[Section], last: int, blocks_kept: int) -> list[Section]:
+    section, blocks = sections[last], sections[last].text.split("\n")
+    section.text, rest = "\n".join(blocks[:blocks_kept]), "\n".join(blocks[blocks_kept:])
+    tail = [Section(0, "", "", rest, section.in_main)] if rest else []
+    for demoted in (tail := tail + sections[last + 1 :]):
+        demoted.is_secondary = True
+    return sections[: last + 1] + tail

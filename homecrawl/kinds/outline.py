@@ -1,0 +1,146 @@
+"""What a verdict needs of a page, small enough to keep for every page of a crawl."""
+
+import re
+from array import array
+from collections.abc import Iterator
+from enum import IntEnum
+from typing import NamedTuple
+
+from msgspec import Struct
+
+from homecrawl import urls
+from homecrawl.extract.features import LITTLE_TEXT
+from homecrawl.extract.page import Feature, Page, Section
+from homecrawl.kinds import volatile
+from homecrawl.kinds.entries import ListEntry, find_entries
+from homecrawl.kinds.volatile import line_hash
+from homecrawl.kinds.wording import Notice, find_notice
+
+EDGE_LINES = 100  # a template lies within this many lines of either end of a page
+_LONGEST_SIZE = 2**16 - 1
+_LEAST_LISTED_SHARE = 0.3  # of the main text; with less in entries, they are not kept
+_MOST_ENTRIES = 200
+_DOWNLOADS = {"pdf", "doc", "docx", "rtf", "odt", "xls", "xlsx", "ods", "csv", "zip", "mp3", "mp4"}
+_FILE_NAME = re.compile(r"\w+(?:[-_]\w+){2,}|[a-z]{2,4}[-_ ]?\d{3,}|.*\.(?:jpe?g|png|gif)", re.I)
+_HOME_PATH = re.compile(r"/(?:(?:index|default|home)\.\w+)?", re.IGNORECASE)
+
+
+class Role(IntEnum):
+    """The part that a line plays on its page."""
+
+    TEXT = 0  # main text
+    NAME = 1  # a heading of the main text that the title repeats, or its only heading
+    LINK = 2  # nothing but a link, in the main text
+    SECONDARY = 3
+
+
+class Line(NamedTuple):
+    hash: int
+    size: int
+    role: int  # a Role
+
+
+class Outline(Struct, array_like=True):
+    """Three columns describe the lines near either end of a page. Sizes are in characters."""
+
+    is_home: bool = False
+    has_title: bool = False
+    hashes: bytes = b""  # uint32
+    sizes: bytes = b""  # uint16
+    roles: bytes = b""
+    middle_size: int = 0  # of the main text between those lines
+    entries: list[ListEntry] = []
+    has_download: bool = False
+    features: list[Feature] = []
+    notice: Notice | None = None
+    # The rest is for pages with little main text.
+    steady_hashes: bytes = b""  # of the title and of each line, without echoes of the address
+    undated_hash: int = 0  # of all the main text without its dates, if it is named by a date
+    year: int = 0  # of that date
+    is_named_like_a_file: bool = False
+
+    def lines(self) -> Iterator[Line]:
+        columns = memoryview(self.hashes).cast("I"), memoryview(self.sizes).cast("H"), self.roles
+        return map(Line, *columns)
+
+
+def is_home(url: str) -> bool:
+    return "?" not in url and _HOME_PATH.fullmatch(urls.path(url)) is not None
+
+
+def lines_and_roles(page: Page) -> tuple[list[str], bytearray]:
+    """Every line of the page, and its Role."""
+    lines, roles = list[str](), bytearray()
+    title, heading = page.title.lower(), page.heading
+    for section in page.sections:
+        its_lines = section.lines
+        roles += bytes([Role.SECONDARY if section.is_secondary else Role.TEXT]) * len(its_lines)
+        if not section.is_secondary and (name := section.heading):
+            is_name = name == heading or name.lower() in title
+            roles[len(lines)] = Role.NAME if is_name else Role.TEXT
+        lines += its_lines
+    link_texts = {link.text for link in page.links}
+    for n in [n for n, line in enumerate(lines) if line in link_texts]:
+        roles[n] = Role.SECONDARY if roles[n] == Role.SECONDARY else Role.LINK
+    return lines, roles
+
+
+def outline(page: Page) -> Outline:
+    main = [section for section in page.sections if not section.is_secondary]
+    main_size = sum(len(section.heading) + len(section.text) for section in main)
+    lines, roles = lines_and_roles(page)
+    middle = slice(EDGE_LINES, max(EDGE_LINES, len(lines) - EDGE_LINES))
+    in_middle = zip(lines[middle], roles[middle], strict=True)
+    middle_size = sum([len(line) for line, role in in_middle if role != Role.SECONDARY])
+    del lines[middle], roles[middle]
+    found = Outline(
+        is_home(page.url),
+        bool(page.title),
+        array("I", map(line_hash, lines)).tobytes(),
+        array("H", [min(len(line), _LONGEST_SIZE) for line in lines]).tobytes(),
+        bytes(roles),
+        middle_size,
+        _kept_entries(page, main, main_size),
+        features=page.features,
+    )
+    if main_size < LITTLE_TEXT:
+        _describe_short_page(found, page, lines)
+    else:  # it may be a notice within a long template
+        found.notice = find_notice(page.title, [page.heading], [])
+    return found
+
+
+def _kept_entries(page: Page, main: list[Section], main_size: int) -> list[ListEntry]:
+    entries = find_entries(page, main)
+    if (
+        sum(entry.name_size + entry.text_size for entry in entries)
+        < _LEAST_LISTED_SHARE * main_size
+    ):
+        return []
+    if len(entries) > _MOST_ENTRIES:  # the first stand for the rest
+        scale = len(entries) / _MOST_ENTRIES
+        for entry in (entries := entries[:_MOST_ENTRIES]):
+            entry.name_size = round(entry.name_size * scale)
+    return entries
+
+
+def _describe_short_page(found: Outline, page: Page, lines: list[str]) -> None:
+    by_role = {role: list[str]() for role in Role}
+    for line, role in zip(lines, found.roles, strict=True):
+        by_role[Role(role)].append(line)
+    names, text = by_role[Role.NAME], by_role[Role.TEXT]
+    headings = [s.heading for s in page.sections if s.heading and not s.is_secondary]
+    found.notice = find_notice(page.title, headings[:2] + text[:1], text)
+    found.has_download = any(
+        not link.menu and urls.extension(link.url) in _DOWNLOADS for link in page.links
+    )
+    found.is_named_like_a_file = _FILE_NAME.fullmatch(page.heading or page.title) is not None
+    echoes = volatile.echoes(page.url)
+    steady = [volatile.without_echoes(line, echoes) for line in (page.title, *lines)]
+    found.steady_hashes = array("I", map(line_hash, steady)).tobytes()
+    named = "\n".join([page.title, *names, *text[:1], page.url])
+    if volatile.YEAR.search(named) and (date := volatile.DATE.search(named)):
+        found.year = int(volatile.YEAR.findall(date[0])[0])
+        # A month's grid is lines of one or two digits.
+        undated = [volatile.DATE.sub("", line) for line in (page.title, *names, *text)]
+        found.undated_hash = line_hash("\n".join(u for u in undated if len(u) > 2))

@@ -1,0 +1,160 @@
+"""What kind of page an answer is, with the evidence. docs/page-kinds.md describes the rules."""
+
+from collections.abc import Callable
+from enum import StrEnum
+from typing import NamedTuple
+
+from homecrawl.extract.page import Feature
+from homecrawl.kinds.entries import ListEntry
+from homecrawl.kinds.host_profile import HostProfile, is_picture_page
+from homecrawl.kinds.outline import Line, Outline, Role
+from homecrawl.kinds.wording import Topic
+
+
+class PageKind(StrEnum):
+    """The value is the wording in reports."""
+
+    CONTENT = "content"  # it has text of its own
+    LISTING = "listing"  # its text is titles and excerpts of the pages that it links to
+    EMPTY = "empty"  # it has nothing of its own
+    NOT_FOUND = "not found"  # it answers 200, and says that there is no such page
+    OBSTACLE = "obstacle"  # a bot check, a login wall, or an error, suspension or parking notice
+
+
+class Verdict(NamedTuple):
+    """A page's kind, and why."""
+
+    kind: PageKind
+    evidence: str = ""
+    topic: Topic | None = None  # of an obstacle, where its wording or markup shows it
+
+    def __str__(self) -> str:
+        return f"{self.kind}: {self.evidence}" if self.evidence else self.kind
+
+
+CONTENT = Verdict(PageKind.CONTENT)
+SCRIPT_SHELL = Verdict(PageKind.EMPTY, "it has scripts, and no text without them")
+
+# The most characters of its own text that a page can have, and still be only a notice.
+_UNDER_A_HEADING, _AROUND_A_SENTENCE, _ON_A_PARKING_PAGE, _ON_A_BLANK_PAGE = 500, 250, 1500, 120
+_LONGEST_TEASER = 600
+_LISTED_SHARE = 0.6  # of a listing's own text
+_FEWEST_BARE_LINKS = 3
+_KIND_OF_TOPIC = {Topic.NOT_FOUND: PageKind.NOT_FOUND, Topic.NOTHING_HERE: PageKind.EMPTY}
+
+BorrowedSize = Callable[[ListEntry], int]
+
+
+def seemingly_borrowed(entry: ListEntry) -> int:
+    """How many of an entry's characters are another page's, as far as the listing alone shows."""
+    is_excerpt = entry.looks_like_teaser and entry.text_size <= _LONGEST_TEASER
+    return entry.name_size + (entry.text_size if is_excerpt else 0)
+
+
+def borrowed_from(entry: ListEntry, names: list[int], openings: list[int]) -> int:
+    """The same, given the names and the openings of the page that the entry leads to."""
+    is_excerpt = any(opening in openings for opening in entry.openings)
+    is_teaser = entry.name in names and entry.text_size <= _LONGEST_TEASER
+    is_cut_from_it = is_excerpt and (entry.name in names or entry.text_size <= _LONGEST_TEASER)
+    return entry.name_size + (entry.text_size if is_teaser or is_cut_from_it else 0)
+
+
+def judge(
+    page: Outline,
+    host: HostProfile = HostProfile(),  # noqa: B008 (it is immutable)
+    borrowed_size: BorrowedSize = seemingly_borrowed,
+) -> Verdict:
+    """With less known of the host and of the linked pages, the verdict is provisional."""
+    own = [line for line in page.lines() if line.hash not in host.repeated_lines]
+    text_size = page.middle_size + sum(line.size for line in own if line.role == Role.TEXT)
+    link_size = sum(line.size for line in own if line.role == Role.LINK)
+    return (
+        _by_wording(page, text_size)
+        or _by_markup(page, text_size)
+        or _like_a_made_up_address(page, host)
+        or _as_empty(page, host, own, text_size)
+        or _as_listing(page, text_size + link_size, borrowed_size)
+        or CONTENT
+    )
+
+
+def _by_wording(page: Outline, text_size: int) -> Verdict | None:
+    if (notice := page.notice) is None or page.has_download:
+        return None
+    if notice.topic is Topic.PARKING:
+        most = _ON_A_PARKING_PAGE if notice.is_heading else _UNDER_A_HEADING
+    elif notice.topic is Topic.NOTHING_HERE:
+        most = 0 if page.is_home or page.entries else _ON_A_BLANK_PAGE
+    else:
+        most = _UNDER_A_HEADING if notice.is_heading else _AROUND_A_SENTENCE
+    if text_size > most:
+        return None
+    kind = _KIND_OF_TOPIC.get(notice.topic, PageKind.OBSTACLE)
+    return Verdict(kind, f'it says "{notice.text}", and little else', notice.topic)
+
+
+def _by_markup(page: Outline, text_size: int) -> Verdict | None:
+    if text_size > _AROUND_A_SENTENCE or page.entries:
+        return None
+    # A contact form has a CAPTCHA too, but it stands among the site's menus.
+    if Feature.BOT_CHECK in page.features and Feature.NO_MENU in page.features:
+        return Verdict(PageKind.OBSTACLE, "it loads a bot check", Topic.BOT_CHECK)
+    if (
+        Feature.PASSWORD_FIELD in page.features
+        and text_size <= _ON_A_BLANK_PAGE
+        and not page.is_home
+    ):
+        return Verdict(PageKind.OBSTACLE, "it asks for a password, and little else", Topic.LOGIN)
+    return None
+
+
+def _steady_text(page: Outline) -> tuple[int, set[int]]:
+    title, *steady = memoryview(page.steady_hashes).cast("I")
+    return title, {
+        value
+        for value, line in zip(steady, page.lines(), strict=True)
+        if line.role in (Role.TEXT, Role.NAME)
+    }
+
+
+def _like_a_made_up_address(page: Outline, host: HostProfile) -> Verdict | None:
+    """Some hosts answer every unknown address with their home page, which is no less a page."""
+    made_up = host.made_up_answer
+    if made_up is None or page.is_home or page.middle_size != made_up.middle_size:
+        return None
+    if page.steady_hashes and made_up.steady_hashes:
+        title, text = _steady_text(page)
+        is_same = bool(text) and (title, text) == _steady_text(made_up)
+    else:
+        is_same = page.hashes == made_up.hashes
+    if is_same and not page.has_download:
+        return Verdict(PageKind.NOT_FOUND, "its host gives the same answer for a made-up address")
+    return None
+
+
+def _as_empty(page: Outline, host: HostProfile, own: list[Line], text_size: int) -> Verdict | None:
+    if page.has_download or Feature.EMBEDDED_MEDIA in page.features:
+        return None
+    if page.undated_hash in host.blank_dates and text_size <= _ON_A_BLANK_PAGE:
+        has_entries = any(entry.looks_like_teaser or entry.text_size for entry in page.entries)
+        if not has_entries:
+            return Verdict(PageKind.EMPTY, "only its date tells it from others of a calendar")
+    if is_picture_page(page) and (page.is_named_like_a_file or host.has_picture_pages):
+        return Verdict(PageKind.EMPTY, "it is a page for one image, without a caption")
+    has_main_lines = any(role != Role.SECONDARY for role in page.roles)
+    has_own_lines = any(line.role != Role.SECONDARY for line in own)
+    if Feature.SCRIPT in page.features and not (has_main_lines if page.is_home else has_own_lines):
+        return None if own else SCRIPT_SHELL
+    if not page.roles and not page.has_title:
+        return Verdict(PageKind.EMPTY, "it has no text")
+    return None
+
+
+def _as_listing(page: Outline, size: int, borrowed_size: BorrowedSize) -> Verdict | None:
+    borrowed = [borrowed_size(entry) for entry in page.entries]
+    has_excerpt = any(b > e.name_size for b, e in zip(borrowed, page.entries, strict=True))
+    is_list = has_excerpt or sum(map(bool, borrowed)) >= _FEWEST_BARE_LINKS
+    if not is_list or sum(borrowed) < _LISTED_SHARE * size:
+        return None
+    share = min(1, sum(borrowed) / max(size, 1))
+    return Verdict(PageKind.LISTING, f"{share:.0%} of its text is links to other pages or excerpts")

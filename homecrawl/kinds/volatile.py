@@ -1,0 +1,46 @@
+"""The parts of a line that vary from one request to the next, or with the address asked for."""
+
+import re
+import zlib
+from urllib.parse import unquote
+
+from homecrawl import urls
+
+_CLOCK = r"\d\d?:\d\d:\d\d(?:\.\d+)?"
+_REQUEST_ID = r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}|(?=[a-f]*\d)[0-9a-f]{12,}"
+_CLOCK_OR_ID = re.compile(rf"\b(?:{_CLOCK}|{_REQUEST_ID}|\d{{10}}\.\d+)\b")
+_FIGURE = re.compile(rf"{_REQUEST_ID}|\b(?=[a-z]*\d)\w{{14,}}|\d+(?:[.,:]\d+)*")
+_YEAR = r"(?<!\d)(?:19|2[01])\d\d(?!\d)"
+YEAR = re.compile(_YEAR)
+# A month's name is whatever word stands where one would.
+DATE = re.compile(
+    rf"{_YEAR}[-/.年] ?\d\d?(?:[-/.月] ?\d\d?)?[月日]?|\b(?:\d\d?[-/.]){{1,2}}{_YEAR}"
+    rf"|\b(?:\w+,? )?\d\d?(?:\.|st|nd|rd|th)? (?:de |of )?\w+,? (?:de )?{_YEAR}"
+    rf"|\b(?:\w+, )?\w+ (?:\d\d?(?:st|nd|rd|th)?,? |de )?{_YEAR}"
+)
+_SHORTEST_ECHO = 4
+
+
+def line_hash(line: str) -> int:
+    return zlib.crc32(line.encode())
+
+
+def echoes(url: str) -> list[str]:
+    """The ways in which a page may repeat its own address, the longest first."""
+    target = url[len(urls.origin(url)) :]
+    name = unquote(urls.path(url).rstrip("/").rpartition("/")[2])
+    forms = url, target, unquote(target), urls.path(url), name, re.sub("[-_]", " ", name)
+    found = {form.lower() for form in forms if len(form) >= _SHORTEST_ECHO or "/" in form[:-1]}
+    return sorted(found, key=lambda form: (-len(form), form))
+
+
+def without_echoes(line: str, its_echoes: list[str]) -> str:
+    """In lower case, without the page's address, a clock or a request's id. Figures stay."""
+    line = line.lower()
+    for echo in its_echoes:
+        line = line.replace(echo, "")
+    return _CLOCK_OR_ID.sub("", line)
+
+
+def without_figures(line: str) -> str:
+    return _FIGURE.sub("0", line.lower())
