@@ -16,6 +16,7 @@ from tests.server import page
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 LAYERS = [
     ["cli"],
+    ["dashboard"],
     ["api"],
     ["crawl", "index", "search", "export"],
     ["corpus"],

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from homecrawl import urls
 from homecrawl.errors import Refused
 from homecrawl.extract import file_types
-from homecrawl.extract.decoding import decode
+from homecrawl.extract.decoding import decode_html
 from homecrawl.extract.fields import read_fields
 from homecrawl.extract.html import read_html
 from homecrawl.extract.page import Link, Page
@@ -49,7 +49,7 @@ def to_page(reading: Reading, entry: Entry, body: bytes) -> Page:
     """Raises Refused for a page past a limit, or a document that cannot be read."""
     url, settings = urls.join(entry.url) or entry.url, reading.settings
     if entry.body == file_types.HTML:
-        tree = Tree(url, decode(url, entry.content_type, body), entry.x_robots_tag)
+        tree = Tree(url, decode_html(url, entry.content_type, body), entry.x_robots_tag)
         page = read_html(tree, settings)
         if len(page.links) > settings.limits.links_per_page:
             check_link_count(len({link.url for link in page.links}), settings)

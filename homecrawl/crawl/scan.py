@@ -10,7 +10,7 @@ from homecrawl import urls
 from homecrawl.corpus.parsing import Reading, check_link_count, to_page
 from homecrawl.errors import Refused
 from homecrawl.extract import file_types
-from homecrawl.extract.decoding import decode
+from homecrawl.extract.decoding import decode_html
 from homecrawl.extract.html import drop_unseen
 from homecrawl.extract.links import link_targets
 from homecrawl.extract.page import Page
@@ -87,7 +87,7 @@ def _scan_sitemap(reading: Reading, entry: Entry, body: bytes) -> Scan:
 def _scan_html(reading: Reading, job: ScanJob, body: bytes) -> Scan:
     entry, heads, text = job.entry, list[Page](), ""
     links: dict[str, None] = {}
-    source = decode(entry.url, entry.content_type, body)
+    source = decode_html(entry.url, entry.content_type, body)
     for tree in link_trees(entry.url, source, entry.x_robots_tag):
         heads.append(tree.page)
         links |= dict.fromkeys(link_targets(tree))

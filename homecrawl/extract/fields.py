@@ -5,6 +5,7 @@ import re
 import warnings
 from collections.abc import Callable, Mapping
 from datetime import datetime
+from functools import cache
 from typing import Any
 
 from selectolax.lexbor import LexborHTMLParser, SelectolaxError
@@ -14,6 +15,7 @@ from homecrawl.errors import UsageError
 from homecrawl.extract.language import primary_code, undeclared_language
 from homecrawl.extract.page import Page, Value, one_line
 from homecrawl.extract.tree import Tree, visible_text
+from homecrawl.patterns import TimedPattern, check_pattern
 from homecrawl.settings import Field, Settings, Step
 
 DEFAULT_FIELDS = {
@@ -60,8 +62,8 @@ def check_selectors(settings: Settings) -> None:
             ) from None
     for name, field in settings.fields.items():
         try:
-            re.compile(field.regex)
-        except re.error as error:
+            check_pattern(field.regex)
+        except ValueError as error:
             raise UsageError(f"homecrawl.toml: fields.{name}.regex: {error}") from None
         if field.xpath:
             from lxml import etree
@@ -72,7 +74,7 @@ def check_selectors(settings: Settings) -> None:
                 raise UsageError(f"homecrawl.toml: fields.{name}.xpath: {error}") from None
 
 
-def read_fields(page: Page, fields: Mapping[str, Field], kind: str, tree: Tree | None) -> None:
+def read_fields(page: Page, fields: Mapping[str, Field], file_type: str, tree: Tree | None) -> None:
     """Fill `page.fields`, and `page.problems` with the values that do not convert."""
     browser_tree = None
     for name, field in (_PICKED_DEFAULTS | dict(fields)).items():
@@ -84,7 +86,7 @@ def read_fields(page: Page, fields: Mapping[str, Field], kind: str, tree: Tree |
         elif field is DEFAULT_FIELDS["description"]:
             raw = [page.description]  # which may come from og:description
         else:
-            raw = _pick(page, field, kind, tree)
+            raw = _pick(page, name, field, file_type, tree)
         values: list[Value] = []
         for text in _transform(raw, field)[: MOST_VALUES if field.multiple else 1]:
             try:
@@ -114,13 +116,17 @@ def add_default_fields(
     page.fields |= {name: [value] for name, value in stated.items() if value and name not in fields}
 
 
-def _pick(page: Page, field: Field, kind: str, tree: Tree | None) -> list[str]:
+@cache
+def _pattern(name: str, pattern: str) -> TimedPattern:
+    return TimedPattern(pattern, f"homecrawl.toml: fields.{name}.regex")
+
+
+def _pick(page: Page, name: str, field: Field, file_type: str, tree: Tree | None) -> list[str]:
     if field.system:
-        known = {"id": urls.key(page.url), "url": page.url, "title": page.title, "type": kind}
+        known = {"id": urls.key(page.url), "url": page.url, "title": page.title, "type": file_type}
         return [known[field.system]]
     if field.regex:
-        found = re.finditer(field.regex, tree.source if tree else page.text)
-        return [match[1 if match.re.groups else 0] or "" for match in found]
+        return _pattern(name, field.regex).find_all(tree.source if tree else page.text)
     if tree and field.meta:
         return tree.meta.get(field.meta.lower(), [])
     if tree and field.css:

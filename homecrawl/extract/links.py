@@ -28,13 +28,13 @@ class _Resolver(dict[str, str | None]):
     """href to URL, for the pages of one folder. Each is joined to the shortest base that gives
     the same result, so that other folders share the work too."""
 
-    def __init__(self, folder: str) -> None:
-        self.base = folder
+    def __init__(self, folder: str, encoding: str) -> None:
+        self.base, self._encoding = folder, encoding
         parts = folder.split("/")[:-1]
         self.folders = ["/".join(parts[:n]) + "/" for n in range(len(parts), 2, -1)]
 
-    def __missing__(self, href: str) -> str | None:
-        ups = 0
+    def __missing__(self, written: str) -> str | None:
+        href, ups = urls.with_encoded_query(written, self._encoding), 0
         while href.startswith("../", 3 * ups):
             ups += 1
         if ups:
@@ -45,7 +45,7 @@ class _Resolver(dict[str, str | None]):
             url = _normalize(href, self.folders[0])
         else:  # it may depend on the page's own name
             return urls.normalize(href, self.base)
-        self[href] = url
+        self[written] = url
         return url
 
     def trim(self) -> None:
@@ -57,9 +57,9 @@ class _Resolver(dict[str, str | None]):
 _of_folder = lru_cache(maxsize=8)(_Resolver)
 
 
-def _resolver(base: str) -> _Resolver:
-    resolver = _of_folder(urls.folder(base))
-    resolver.base = base
+def _resolver(tree: Tree) -> _Resolver:
+    resolver = _of_folder(urls.folder(tree.base), tree.encoding)
+    resolver.base = tree.base
     return resolver
 
 
@@ -73,13 +73,13 @@ def _embedded(tree: Tree) -> list[str | None]:
     sources = [
         node.attrs.get("src") or node.attrs.get("data") for node in tree.frames + tree.embedded
     ]
-    return [*(urls.normalize(source, tree.base) for source in sources if source), *tree.refreshes]
+    return [*(tree.resolve(source) for source in sources if source), *tree.refreshes]
 
 
 def link_targets(tree: Tree) -> list[str]:
     """The distinct URLs that the page leads to: all that a crawl needs."""
     hrefs = dict.fromkeys([node.attrs.get("href") for node in tree.links])
-    resolver = _resolver(tree.base)
+    resolver = _resolver(tree)
     found = [resolver[href.partition("#")[0]] for href in hrefs if href and href[0] != "#"]
     resolver.trim()
     return [url for url in dict.fromkeys(found + _embedded(tree)) if url and url != tree.page.url]
@@ -87,7 +87,7 @@ def link_targets(tree: Tree) -> list[str]:
 
 def named_links(tree: Tree, in_menu: Container[int]) -> list[Link]:
     """The distinct links with their texts. Takes heading permalinks (¶) out of the tree."""
-    resolver, own = _resolver(tree.base), tree.page.url
+    resolver, own = _resolver(tree), tree.page.url
     links: dict[tuple[str, str], Link] = {}
     permalinks = []
     for node in tree.links:

@@ -53,8 +53,9 @@ _HINT_OF_NAME = {
     Hint.ADDITION: _whole_words(
         """comment(?:list|form)? kommentare? commentaire comentario disqus respond trackback
         related(?:post|article|link)? recommend(?:ed|ation)? similar popular trending most.?read
-        more.?(?:links|stories|news|articles|from|on|like) read.?(?:more|next|also) also.?read outbrain
-        taboola tag(?:cloud|list)? categories share(?:daddy|this|box)? sharing social addthis
+        more.?(?:links|stories|news|articles|from|on|like) read.?(?:more|next|also) also.?read
+        outbrain taboola
+        tag(?:cloud|list)? categories share(?:daddy|this|box)? sharing social addthis
         follow.?us newsletter subscribe subscription signup login cookie consent gdpr modal popup
         overlay ad advert(?:isement|ising)? adsense sponsor(?:ed)? promo(?:tion)? werbung anzeige
         cta donate paywall byline author bio meta(?:data)? postmeta(?:data)? posted dateline

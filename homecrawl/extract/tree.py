@@ -12,6 +12,7 @@ from html import escape
 from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser, LexborNode
 
 from homecrawl import urls
+from homecrawl.extract.decoding import Source
 from homecrawl.extract.page import HeadLink, Page, Relation, one_line
 from homecrawl.settings import AGENT
 
@@ -76,9 +77,11 @@ def _group_of_tag(links_only: bool) -> dict[int, int]:
 class Tree:
     """A parsed page, and in `page` what its head and headers say about it."""
 
-    def __init__(self, url: str, source: str, robots_header: str, links_only: bool = False) -> None:
-        self.source = source
-        self.document = LexborHTMLParser(source, options=LexborDocumentOptions.WO_EVENTS)
+    def __init__(
+        self, url: str, source: Source, robots_header: str, links_only: bool = False
+    ) -> None:
+        self.source, self.encoding = source
+        self.document = LexborHTMLParser(self.source, options=LexborDocumentOptions.WO_EVENTS)
         root = self.document.root
         assert root is not None  # the parser makes one if need be
         self.root = root
@@ -105,6 +108,10 @@ class Tree:
     def main(self) -> LexborNode | None:
         """The element that the page itself marks as its main content."""
         return self.document.css_first("main,[role=main]")
+
+    def resolve(self, href: str) -> str | None:
+        """The URL that a browser would ask for."""
+        return urls.normalize(urls.with_encoded_query(href, self.encoding), self.base)
 
     def _read_about(self, nodes: list[LexborNode]) -> None:
         page = self.page
@@ -145,7 +152,7 @@ class Tree:
                 relation = Relation.FEED
             elif rel == "alternate" and get("hreflang") not in (None, "x-default"):
                 relation = Relation.TRANSLATION
-            if relation and (url := urls.normalize(get("href") or "", self.base)):
+            if relation and (url := self.resolve(get("href") or "")):
                 self.page.head_links.append(HeadLink(url, relation))
 
     def _first(self, name: str) -> str:
@@ -153,7 +160,7 @@ class Tree:
 
     def _read_refresh(self, node: LexborNode) -> None:
         found = _REFRESH.match(node.attrs.sget("content"))
-        target = found and urls.normalize(found[3], self.base)
+        target = found and self.resolve(found[3])
         if not found or not target or target == self.page.url:
             return
         self.refreshes.append(target)
@@ -195,18 +202,19 @@ def obey_robots(page: Page, values: list[str]) -> None:
     page.nofollow = bool(directives & {"nofollow", "none"})
 
 
-def link_trees(url: str, source: str, robots_header: str) -> Iterator[Tree]:
+def link_trees(url: str, source: Source, robots_header: str) -> Iterator[Tree]:
     """A page in slices, for its links: a tree takes twelve times the memory of its source.
 
     Each slice ends where a link starts. A made-up link is put there, and the cut counts only if
     the parser finds it, so no slice ends inside a script, a comment or an attribute.
     """
-    start, size, base = 0, _SLICE, ""
-    while (end := source.find("<a ", start + size)) >= 0:
-        tree = Tree(url, f"{base}{source[start:end]}<a {_PROBE}>", robots_header, links_only=True)
+    (text, encoding), start, size, base = source, 0, _SLICE, ""
+    while (end := text.find("<a ", start + size)) >= 0:
+        part = Source(f"{base}{text[start:end]}<a {_PROBE}>", encoding)
+        tree = Tree(url, part, robots_header, links_only=True)
         if tree.links and _PROBE in tree.links[-1].attrs:
             start, size, base = end, _SLICE, f'<base href="{escape(tree.base)}">'
             yield tree
         else:
             size *= 2
-    yield Tree(url, base + source[start:], robots_header, links_only=True)
+    yield Tree(url, Source(base + text[start:], encoding), robots_header, links_only=True)

@@ -43,7 +43,8 @@ _HEADINGS = {
         | siden_(?:blev_ikke_fundet|finnes_ikke) | sivua_ei_löy\\w+ | nie_znaleziono_strony
         | str[aá]nka_nenalezena | страница_не_найдена | сторінку_не_знайдено | sayfa_bulunamadı
         | halaman_tidak_ditemukan | không_tìm_thấy_trang | الصفحة_غير_موجودة | पृष्ठ_नहीं_मिला
-        | ページが見つかりません\\w* | [页頁]面(?:未找到|不存在) | 找不到[页頁网網]\\w+ | 페이지를_찾을_수_없습니다""",
+        | ページが見つかりません\\w* | [页頁]面(?:未找到|不存在) | 找不到[页頁网網]\\w+
+        | 페이지를_찾을_수_없습니다""",
     Topic.NOTHING_HERE: "nothing_found | no_results(?:_found)? | nichts_gefunden",
     Topic.BOT_CHECK: """
         just_a_moment | attention_required | (?:one_more_step|one_moment_please) | bot_verification
@@ -78,20 +79,23 @@ _SENTENCES = {
           (?:events|results|posts|entries|items|articles|records)\\b
         | keine_(?:veranstaltungen|termine|ergebnisse|einträge) | aucun_(?:événement|résultat)
         | no_hay_(?:eventos|resultados) | nenhum_(?:evento|resultado) | nessun_(?:evento|risultato)
-        | geen_(?:evenementen|resultaten) | brak_(?:wydarzeń|wyników) | нет_событий | loading\\W*$""",
+        | geen_(?:evenementen|resultaten) | brak_(?:wydarzeń|wyników) | нет_событий
+        | loading\\W*$""",
     Topic.BOT_CHECK: """
         checking_(?:your_browser|if_the_site_connection) | enable_javascript_and_cookies_to
         | (?:please_)?(?:verif\\w+|confirm|prove)_(?:that_)?you.{1,4}e_(?:a_human|human|not_a_robot)
         | request_unsuccessful.{0,3}incapsula | the_requested_url_was_rejected""",
     Topic.OUTAGE: """
         this_(?:account|web_?site|site)_(?:has_been|is)_(?:temporarily_)?suspended
-        | .{0,40}(?:can_?n?.?o?t|could_?n.?o?t|unable_to|failed_to)_(?:connect_to|reach)_(?:the_)?database
+        | .{0,40}(?:can_?n?.?o?t|could_?n.?o?t|unable_to|failed_to)
+          _(?:connect_to|reach)_(?:the_)?database
         | error_establishing_a_database | briefly_unavailable_for_scheduled_maintenance
         | there_has_been_a_critical_error""",
     Topic.PARKING: """
         .{0,60}domain.{0,60}(?:(?:is|may_be)_(?:for_sale|parked)|has_expired) | buy_this_domain""",
     Topic.LOGIN: """
-        (?:you_(?:must|need_to)|please)_(?:be_)?(?:log|sign)(?:ged|ed)?_?in_to_(?:view|see|access|continue)""",
+        (?:you_(?:must|need_to)|please)_(?:be_)?(?:log|sign)(?:ged|ed)?_?in
+          _to_(?:view|see|access|continue)""",
 }
 _APOLOGY = (
     r"(?:(?:oops|whoops|sorry|we.?re_sorry|http|error|fehler|erreur|erro|ошибка|[45]0\d)\W*)*"

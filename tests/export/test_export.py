@@ -49,7 +49,8 @@ def test_records_carry_the_hierarchy_as_it_stood(tmp_path):
             "l4": None,
             "content": "Long",
         },
-        "metadata": {"description": None, "keywords": []},
+        "metadata": {"description": None, "keywords": [], "filetype": "html"}
+        | dict.fromkeys(("date", "lang", "site_name")),
         "weight": {"level": 0, "pageRank": 1.0},
     }
     assert (

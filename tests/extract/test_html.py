@@ -10,7 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from homecrawl import urls
-from homecrawl.extract.decoding import decode
+from homecrawl.extract.decoding import Source, decode_html
 from homecrawl.extract.html import read_html
 from homecrawl.extract.links import link_targets
 from homecrawl.extract.tree import Tree
@@ -19,7 +19,7 @@ from tests.helpers import BASE, SHARED, needs_data
 
 
 def read(html, **settings):
-    return read_html(Tree(BASE, html, ""), msgspec.convert(settings, Settings))
+    return read_html(Tree(BASE, Source(html, "utf-8"), ""), msgspec.convert(settings, Settings))
 
 
 def outline(page):
@@ -29,7 +29,7 @@ def outline(page):
 def real_pages():
     notes = json.loads((SHARED / "pages/annotations.json").read_text(encoding="utf-8"))
     for name, facts in notes.items():
-        yield facts, decode(facts["url"], "", (SHARED / "pages" / name).read_bytes())
+        yield facts, decode_html(facts["url"], "", (SHARED / "pages" / name).read_bytes()).text
 
 
 def test_text_stands_under_its_headings():
@@ -55,7 +55,7 @@ def test_navigation_is_left_out_but_keeps_its_links():
         <div class="menu">Fish and chips, 9</div><div class="share"><a href="/s">Share</a></div></div>
         <div id="cookie-banner">We use cookies</div><footer>© Us</footer>"""
     )
-    assert page.text == f"Food\n{prose}\nFish and chips, 9"
+    assert page.main_text == f"Food\n{prose}\nFish and chips, 9"
     assert [(link.text, link.menu) for link in page.links] == [("Careers", True), ("Share", True)]
 
 
@@ -105,8 +105,8 @@ def reference(html):
 
 
 def assert_parsers_agree(html, arrange=str):
-    tree = Tree(BASE, html, "")
-    tree.frames, tree.refreshes = [], []
+    tree = Tree(BASE, Source(html, "utf-8"), "")
+    tree.frames, tree.embedded, tree.refreshes = [], [], []
     links, text = reference(html)
     assert set(link_targets(tree)) == links
     assert arrange("".join(tree.root.text().split())) == arrange(text)
@@ -141,12 +141,12 @@ def test_the_fast_parser_agrees_with_html5lib_on_real_pages():
 def test_main_text_of_real_pages_is_kept():
     kept, dropped = [], []
     for facts, html in real_pages():
-        text = " ".join(read(html).text.split())
+        text = " ".join(read(html).main_text.split())
         wanted = [s for s in facts["with"] if s not in facts.get("not_in_page_text", [])]
         kept += [" ".join(snippet.split()) in text for snippet in wanted]
         dropped += [" ".join(snippet.split()) not in text for snippet in facts["without"]]
     print(f"kept {sum(kept)} of {len(kept)}, dropped {sum(dropped)} of {len(dropped)}")
-    assert sum(kept) >= 0.95 * len(kept) and sum(dropped) >= 0.4 * len(dropped)
+    assert sum(kept) >= 0.95 * len(kept) and sum(dropped) >= 0.8 * len(dropped)
 
 
 def test_selectors_choose_the_hierarchy_and_the_content():
@@ -198,7 +198,7 @@ PRODUCT = """<title>Kettle</title><meta name=keywords content="a, b"><meta prope
 )
 def test_fields(field, values):
     page = read(PRODUCT, fields={"x": field})
-    assert page.fields == {"keywords": ["a", "b"], "x": values}
+    assert (page.fields["keywords"], page.fields["x"]) == (["a", "b"], values)
 
 
 def test_a_value_that_does_not_convert_is_reported():
@@ -223,4 +223,5 @@ def test_content_is_not_taken_for_navigation():
 def test_a_css_field_is_the_text_that_a_reader_sees():
     html = "<div>12 Main St<br>Kingston<style>p{}</style></div><time>Friday, Sept. 6th, 2024</time>"
     fields = {"at": {"css": "div"}, "on": {"css": "time", "type": "date"}}
-    assert read(html, fields=fields).fields == {"at": ["12 Main St Kingston"], "on": ["2024-09-06"]}
+    found = read(html, fields=fields).fields
+    assert (found["at"], found["on"]) == (["12 Main St Kingston"], ["2024-09-06"])
