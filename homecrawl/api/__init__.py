@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from homecrawl.api.indexing import build as build
     from homecrawl.api.searching import open_index as open_index
     from homecrawl.api.searching import search as search
+    from homecrawl.api.updating import update as update
     from homecrawl.crawl.fetching.messages import FetchError as FetchError
     from homecrawl.crawl.fetching.messages import Request as Request
     from homecrawl.crawl.fetching.messages import Response as Response
@@ -29,6 +30,7 @@ else:
         "api.exporting": "export pages",
         "api.indexing": "build",
         "api.searching": "search open_index",
+        "api.updating": "update",
         "crawl.fetching.messages": "FetchError Request Response",
         "errors": "HomecrawlError UsageError",
         "extract.page": "Page",

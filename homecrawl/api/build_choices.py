@@ -12,9 +12,11 @@ import msgspec
 
 from homecrawl import files
 from homecrawl.errors import UsageError
+from homecrawl.index.site.output import read_manifest
 from homecrawl.workspace import Workspace
 
 _FILE = "builds.json"
+_FORMAT_OF_VERSION_0_2 = 1
 
 
 class BuildChoices(msgspec.Struct, frozen=True, omit_defaults=True):
@@ -36,7 +38,20 @@ def remember(
 
 
 def recall(home: Workspace, site: Path) -> BuildChoices:
-    return _read(home).get(_relative(site, home), BuildChoices())
+    return _read(home).get(_relative(site, home)) or _of_version_0_2(site)
+
+
+def _of_version_0_2(site: Path) -> BuildChoices:
+    """That version kept no record, so its site's manifest is all there is to go by."""
+    manifest = read_manifest(site)
+    if not manifest or manifest["homecrawl"] != _FORMAT_OF_VERSION_0_2:
+        return BuildChoices()
+    if any(field["name"] == "crawler" for field in manifest.get("fields", ())):
+        raise UsageError(
+            f"{site} was built from several workspaces: run `index --from` once more with each "
+            "of them, and `update` will then refresh them all"
+        )
+    return BuildChoices(offline=manifest.get("offline") or None)
 
 
 def _read(home: Workspace) -> dict[str, BuildChoices]:

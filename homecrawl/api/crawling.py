@@ -105,7 +105,14 @@ def crawl(
         if export is not None:
             from homecrawl.api.exporting import page_stream
 
-            on_page = stack.enter_context(page_stream(export, settings, on_page))
+            write, then = stack.enter_context(page_stream(export)), on_page
+
+            def on_page(page: Page) -> None:
+                if entry := admission.cache.entry(page.url):
+                    write(page, entry, admission)
+                if then:
+                    then(page)
+
         hooks = Hooks(
             say,
             lambda run, frontier: progress(_counts(run, frontier)),

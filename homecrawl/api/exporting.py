@@ -1,7 +1,7 @@
 """Hand the cached pages on: as objects, or as files for other tools."""
 
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO
@@ -9,11 +9,13 @@ from typing import BinaryIO
 from homecrawl import files
 from homecrawl.corpus.catalog import Progress
 from homecrawl.errors import UsageError
-from homecrawl.export import formats, rows
-from homecrawl.export.formats import FORMATS, Sink
+from homecrawl.export import rows
+from homecrawl.export.formats import Format, Sink
+from homecrawl.export.stream import page_stream
 from homecrawl.extract.page import Page
-from homecrawl.settings import Settings
 from homecrawl.workspace import PathLike, Workspace
+
+__all__ = ["export", "page_stream", "pages"]
 
 
 def _quiet(step: str, done: int, total: int) -> None:
@@ -38,14 +40,14 @@ def export(
     """Write "pages", "records", "links" or "warc" to `out` or stdout. Returns how many."""
     from homecrawl.export.selected_pages import encoded_pages
 
-    workspace, form = Workspace(dir), format or _format_of(out)
-    if what not in (*rows.ROWS, "warc") or form not in FORMATS:
-        raise UsageError(f"export takes pages, records, links or warc, as {', '.join(FORMATS)}")
+    if what not in (*rows.ROWS, "warc") or (format and format not in list(Format)):
+        raise UsageError(f"export takes pages, records, links or warc, as {', '.join(Format)}")
+    workspace, chosen = Workspace(dir), Format(format) if format else Format.of_file(out)
     with _output(out) as stream:
         if what == "warc":
             return _export_warc(workspace, stream, str(out).endswith(".gz"), progress)
-        sink = Sink(stream, form)
-        for encoded in encoded_pages(workspace, what, form, progress):
+        sink = Sink(stream, chosen)
+        for encoded in encoded_pages(workspace, what, chosen, progress):
             sink.write(encoded)
         sink.finish()
         return sink.rows
@@ -64,12 +66,9 @@ def _export_warc(workspace: Workspace, stream: BinaryIO, compress: bool, progres
             for n, _, summary in selection.pages()
             if selection.verdicts[n] in leading and selection.kept[selection.final[n]]
         )
-        return write_warc(cache, filter(None, map(cache.sound_entry, keys)), stream, compress)
-
-
-def _format_of(out: PathLike | None) -> str:
-    ending = Path(out or "").suffix[1:].lower()
-    return ending if ending in FORMATS else "jsonl"
+        return write_warc(
+            catalog.admission, filter(None, map(cache.sound_entry, keys)), stream, compress
+        )
 
 
 @contextmanager
@@ -92,24 +91,3 @@ def _output(out: PathLike | None) -> Iterator[BinaryIO]:
         files.replace(temporary, path)
     finally:
         temporary.unlink(missing_ok=True)
-
-
-@contextmanager
-def page_stream(
-    out: PathLike, settings: Settings, then: Callable[[Page], None] | None
-) -> Iterator[Callable[[Page], None]]:
-    """For `crawl --export`. Each burst adds its pages to the file."""
-    form = _format_of(out)
-    if form == "json":
-        raise UsageError("--export adds to its file as pages arrive: name it .jsonl or .csv")
-    with open(sys.stdout.fileno() if out == "-" else out, "ab", closefd=out != "-") as stream:
-        sink = Sink(stream, form)
-        sink.rows = int(stream.seekable() and stream.tell() > 0)  # it has its header already
-
-        def write(page: Page) -> None:
-            sink.write(formats.encode(rows.page_rows(page, settings.fields, None), form))
-            stream.flush()
-            if then:
-                then(page)
-
-        yield write

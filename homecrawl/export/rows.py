@@ -4,8 +4,12 @@ import hashlib
 from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
+from msgspec.structs import replace
+
 from homecrawl.extract.fields import DEFAULT_FIELDS
-from homecrawl.extract.page import TERM, Page
+from homecrawl.extract.page import TERM, Page, Value
+from homecrawl.rules.logins import Logins
+from homecrawl.rules.publication import public_url
 from homecrawl.settings import Field
 
 Row = dict[str, Any]
@@ -21,6 +25,28 @@ class Standing(NamedTuple):
     outbound: int
 
 
+def with_public_urls(page: Page, url: str, logins: Logins, login: bool) -> Page:
+    """The page at its public `url`, with no secret in any other address that it holds."""
+    if not (login or logins.exist):
+        return replace(page, url=url)
+
+    def public(address: str) -> str:
+        return public_url(logins, address, login)
+
+    def public_value(value: Value) -> Value:
+        is_address = isinstance(value, str) and value.startswith(("http://", "https://", "/"))
+        return public(str(value)) if is_address else value
+
+    return replace(
+        page,
+        url=public(url),
+        canonical=public(page.canonical),
+        redirect=public(page.redirect),
+        links=[replace(link, url=public(link.url)) for link in page.links],
+        fields={name: list(map(public_value, values)) for name, values in page.fields.items()},
+    )
+
+
 def metadata(page: Page, fields: Mapping[str, Field]) -> Row:
     declared = DEFAULT_FIELDS | dict(fields)
     found = {name: page.fields.get(name, []) for name in declared}
@@ -31,13 +57,12 @@ def metadata(page: Page, fields: Mapping[str, Field]) -> Row:
 
 
 def page_rows(page: Page, fields: Mapping[str, Field], standing: Standing | None) -> Iterator[Row]:
-    row = {"url": page.url, "title": page.title, "language": page.language, "text": page.text}
-    links = (
-        {"pageRank": standing[0], "inbound": standing[1], "outbound": standing[2]}
-        if standing
-        else {}
-    )
-    yield {**row, "metadata": metadata(page, fields), **links}
+    row: Row = {"url": page.url, "title": page.title, "language": page.language, "text": page.text}
+    row["metadata"] = metadata(page, fields)
+    if standing:
+        row["pageRank"] = standing.page_rank
+        row["inbound"], row["outbound"] = standing.inbound, standing.outbound
+    yield row
 
 
 def link_rows(page: Page, fields: Mapping[str, Field], standing: Standing | None) -> Iterator[Row]:

@@ -12,9 +12,11 @@ from homecrawl.corpus.selection import Selection
 from homecrawl.corpus.summary import Summary
 from homecrawl.errors import HomecrawlError
 from homecrawl.export import formats
-from homecrawl.export.formats import Encoded
-from homecrawl.export.rows import ROWS, Standing
+from homecrawl.export.formats import Encoded, Format
+from homecrawl.export.rows import ROWS, Standing, with_public_urls
 from homecrawl.extract.page import Page
+from homecrawl.rules.logins import Logins
+from homecrawl.rules.publication import without_tokens
 from homecrawl.settings import Field
 from homecrawl.storage.store import Store, healing, is_corruption
 from homecrawl.workers.pool import Pool, batched, default_jobs
@@ -33,10 +35,13 @@ class _Wanted(NamedTuple):
     store: Path
     fields: Mapping[str, Field]
     what: str
-    form: str
+    format: Format
+    logins: Logins
 
 
 class Selected(NamedTuple):
+    """A workspace's parsed pages, their verdicts, and a folder for temporary files."""
+
     catalog: Catalog
     selection: Selection
     scratch: Path
@@ -64,11 +69,13 @@ def selected(workspace: Workspace, progress: Progress) -> Iterator[Selected]:
             raise HomecrawlError("cache/.state was damaged, and is mended: run it again") from None
 
 
-def _whole_page(store: Store, summary: Summary, url: str, with_links: bool = True) -> Page:
+def _whole_page(
+    store: Store, logins: Logins, summary: Summary, url: str, with_links: bool = True
+) -> Page:
     page = stored_page(store, summary.name)
-    page.url, page.link_texts = url, []
+    page.link_texts = []
     page.links += summary.unpack_links() if with_links else []
-    return page
+    return with_public_urls(page, url, logins, summary.login)
 
 
 def whole_pages(workspace: Workspace, progress: Progress) -> Iterator[Page]:
@@ -77,11 +84,13 @@ def whole_pages(workspace: Workspace, progress: Progress) -> Iterator[Page]:
         Store(catalog.folder) as store,
     ):
         for n, _, summary in selection.indexed():
-            yield _whole_page(store, summary, selection.shown_url(n, 0, summary))
+            yield _whole_page(
+                store, catalog.admission.logins, summary, selection.shown_url(n, 0, summary)
+            )
 
 
 def encoded_pages(
-    workspace: Workspace, what: str, form: str, progress: Progress
+    workspace: Workspace, what: str, format: Format, progress: Progress
 ) -> Iterator[Encoded]:
     """The pages' rows in order of URL, encoded in the workers."""
     with (
@@ -102,7 +111,9 @@ def encoded_pages(
             for n, _, summary in selection.indexed()
         )
         batches = batched(items, _BATCH_PAGES, _BATCH_BYTES, lambda item: item.summary.text_size)
-        wanted = _Wanted(catalog.folder, catalog.settings.fields, what, form)
+        wanted = _Wanted(
+            catalog.folder, catalog.settings.fields, what, format, catalog.admission.logins
+        )
         done, total = 0, int(selection.kept.sum())
         for pages in pool.each(_encode, wanted, batches):
             yield from pages
@@ -112,6 +123,7 @@ def encoded_pages(
 def _encode(wanted: _Wanted, items: list[_Item]) -> list[Encoded]:
     store, rows_of, encoded = worker_store(wanted.store), ROWS[wanted.what], []
     for summary, url, standing in items:
-        page = _whole_page(store, summary, url, with_links=wanted.what == "links")
-        encoded.append(formats.encode(rows_of(page, wanted.fields, standing), wanted.form))
+        page = _whole_page(store, wanted.logins, summary, url, with_links=wanted.what == "links")
+        rows = formats.encode(rows_of(page, wanted.fields, standing), wanted.format)
+        encoded.append(rows._replace(data=without_tokens(wanted.logins, rows.data)))
     return encoded

@@ -7,10 +7,14 @@ from typing import BinaryIO
 
 from homecrawl import __version__
 from homecrawl.errors import missing_extra
-from homecrawl.storage.cache import Cache, Damaged, Entry
+from homecrawl.rules.admission import Admission
+from homecrawl.rules.publication import public_url, without_tokens
+from homecrawl.storage.cache import Damaged, Entry
 
 
-def write_warc(cache: Cache, entries: Iterable[Entry], stream: BinaryIO, compress: bool) -> int:
+def write_warc(
+    admission: Admission, entries: Iterable[Entry], stream: BinaryIO, compress: bool
+) -> int:
     """The HTTP headers are rebuilt from the sidecars: the cache keeps only those that matter."""
     try:
         from warcio import StatusAndHeaders, WARCWriter
@@ -18,12 +22,17 @@ def write_warc(cache: Cache, entries: Iterable[Entry], stream: BinaryIO, compres
         raise missing_extra("warc") from None
     writer, count = WARCWriter(stream, gzip=compress, warc_version="1.1"), 0
     writer.write_record(writer.create_warcinfo_record("", {"software": f"homecrawl/{__version__}"}))
+    logins = admission.logins
     for entry in entries:
         try:
-            body = b"" if entry.location else cache.body(entry)
+            body = b"" if entry.location else without_tokens(logins, admission.cache.body(entry))
         except Damaged:
             continue
-        headers = {"Location": entry.location} if entry.location else _headers(entry)
+        headers = (
+            {"Location": public_url(logins, entry.location, entry.login)}
+            if entry.location
+            else _headers(entry)
+        )
         status = HTTPStatus(entry.status)
         http = StatusAndHeaders(
             f"{status.value} {status.phrase}",
@@ -36,7 +45,7 @@ def write_warc(cache: Cache, entries: Iterable[Entry], stream: BinaryIO, compres
         date = {"WARC-Date": entry.time.replace("+00:00", "Z")} if entry.time else {}
         writer.write_record(
             writer.create_warc_record(
-                entry.url,
+                public_url(logins, entry.url, entry.login),
                 "response",
                 io.BytesIO(body),
                 len(body),

@@ -36,7 +36,7 @@ class Source(NamedTuple):
 
 def decode_html(url: str, content_type: str, body: bytes) -> Source:
     if body[-5:].lower() == b"<meta":  # w3lib 2.6 panics on a body that is cut off just there
-        body = body[:-5]
+        body += b" "
     encoding, text = html_to_unicode(content_type, body, url=url)
     if _XHTML_TYPE.match(content_type):
         text = _empty_elements(rf"(?!(?:{_VOID})[\s/])[\w:-]++").sub(_as_html, text)

@@ -1,6 +1,8 @@
 """The commands as a user meets them: output, exit codes and messages."""
 
 import json
+import re
+import shlex
 import subprocess
 import sys
 import urllib.request
@@ -9,7 +11,7 @@ import pytest
 
 from homecrawl import api
 from homecrawl.cli.commands import SUMMARIES
-from tests.helpers import ROOT, cli, command, index_of, write
+from tests.helpers import ROOT, cli, command, fill_cache, index_of, write
 from tests.server import page
 
 
@@ -37,6 +39,19 @@ def test_the_three_scripts_from_crawl_to_search(serve, tmp_path):
     assert len(answer["results"]) == 1 and {"url", "name", "snippet", "score"} <= set(
         answer["results"][0]
     )
+
+
+@pytest.mark.parametrize("before", [["--dir=my work"], ["--verbose", "--dir", "my work"]])
+def test_common_flags_may_stand_before_the_command(tmp_path, before):
+    index_of(tmp_path / "my work", {"a": page("tea milk"), "b": page("tea lemon")})
+    assert "1 result" in cli(tmp_path, *before, "search", "tea", "--limit", "5", "-milk").stdout
+
+
+def test_a_suggested_command_can_be_pasted(tmp_path):
+    fill_cache(tmp_path / "my work", {"a": page("tea")})
+    advice = cli(tmp_path, "index", "--dir", "my work").stderr
+    suggested = shlex.split(re.search(r"homecrawl (search .*) WORDS", advice)[1])
+    assert "1 result" in cli(tmp_path, *suggested, "tea").stdout
 
 
 def test_batch_answers_every_line(tmp_path):

@@ -1,6 +1,10 @@
 """The watchdog over the workers."""
 
+import os
 import time
+from types import SimpleNamespace
+
+import psutil
 
 from homecrawl.settings import Limits
 from homecrawl.workers.pool import Pool
@@ -31,3 +35,28 @@ def test_a_page_that_ends_as_it_is_condemned_does_not_cost_the_next(tmp_path, mo
         condemned.unlink()
         assert pool.run(parse, condemned, ["heavy"], len) == ["heavy"]
         assert pool.submit(parse, condemned, "unwatched").result() == "unwatched"
+
+
+def fail(_, how):
+    if how == "killed":  # as the system does when memory runs out
+        os._exit(9)
+    if how == "panic":
+        raise type("PanicException", (BaseException,), {})()
+    while how == "endless":
+        pass
+    if how == "memory":
+        raise MemoryError
+    return how
+
+
+def test_a_failure_that_may_come_from_the_machine_is_marked_to_be_tried_again(monkeypatch):
+    def with_free_memory(size):
+        monkeypatch.setattr(psutil, "virtual_memory", lambda: SimpleNamespace(available=size))
+
+    with Pool(1, Limits(parse_seconds=0.05)) as pool:
+        *failures, last = pool.run(fail, None, ["killed", "memory", "panic", "fine"], len)
+        assert [failure.may_pass for failure in failures] == [True] * 3 and last == "fine"
+        with_free_memory(10**9)
+        assert not pool.run(fail, None, ["endless"], len)[0].may_pass
+        with_free_memory(10**6)
+        assert pool.run(fail, None, ["endless"], len)[0].may_pass
