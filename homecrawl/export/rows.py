@@ -58,6 +58,7 @@ def metadata(page: Page, fields: Mapping[str, Field]) -> Row:
 
 def page_rows(page: Page, fields: Mapping[str, Field], standing: Standing | None) -> Iterator[Row]:
     row: Row = {"url": page.url, "title": page.title, "language": page.language, "text": page.text}
+    row["main_text"] = page.main_text
     row["metadata"] = metadata(page, fields)
     if standing:
         row["pageRank"] = standing.page_rank

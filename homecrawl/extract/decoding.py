@@ -57,7 +57,3 @@ def _as_html(found: re.Match[str]) -> str:
     if found["name"]:
         return f"<{found['name']}{found['attributes']}></{found['name']}>"
     return found[0] if found["data"] is None else html.escape(found["data"])
-
-
-def decode(url: str, content_type: str, body: bytes) -> str:
-    return decode_html(url, content_type, body).text

@@ -113,7 +113,9 @@ def test_missing_intermediates_are_downloaded_once_and_without_the_login(root, s
     lower = issue("Lower", upper, f"{address}/upper")
     for path, issued in (("/upper", upper), ("/moved", lower)):
         bundle = pkcs7.serialize_certificates([issued.certificate, root.certificate], Encoding.DER)
-        store.routes[path] = bundle if form == "pkcs7" else issued.as_(getattr(Encoding, form.upper()))
+        store.routes[path] = (
+            bundle if form == "pkcs7" else issued.as_(getattr(Encoding, form.upper()))
+        )
     assert visit(issue("site.test", lower, f"{address}/lower")) == FETCHED
     assert store.paths == ["/lower", "/moved", "/upper"]
     assert not any("Authorization" in hit.headers for hit in store.log)
