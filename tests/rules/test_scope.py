@@ -57,8 +57,8 @@ def test_a_folder_without_its_address_is_not_looked_up_as_a_host(tmp_path, monke
 
 
 def test_a_regex_that_hangs_stops_the_crawl_and_names_its_line(serve, tmp_path):
-    site = serve({"/": page("home", "a" * 60 + "!/print")})
-    write(tmp_path / "filters.txt", "# mine\n" + r"exclude regex /(\w+-?|a)+/print$")
+    site = serve({"/": page("home", "a" * 60 + "!")})
+    write(tmp_path / "filters.txt", "# mine\n" + r"exclude regex /(\w|\w\w)+$")
     with pytest.raises(api.UsageError, match="filters.txt line 2.*too long"):
         api.crawl(site.url, dir=tmp_path)
 

@@ -109,6 +109,7 @@ class HttpFetcher:
         self, prepared: requests.PreparedRequest, exchange: Exchange, context: ssl.SSLContext | None
     ) -> requests.Response:
         exchange.context = context
+        exchange.closes_connection = prepared.headers.get("Connection") == "close"
         return self._adapter.send(
             prepared,
             stream=True,

@@ -29,6 +29,7 @@ class Exchange:
         self.socket: socket.socket | None = None
         self.is_cut = False  # a response that was cut off can look complete
         self.context: ssl.SSLContext | None = None  # for a new https connection
+        self.closes_connection = False
         self.certificate, self.stops_after_handshake = b"", False
 
     @property
@@ -80,8 +81,15 @@ class Watchdog:
             exchange.cut()
 
 
+class _Response(TolerantResponse):
+    def begin(self) -> None:
+        super().begin()
+        # A server that was asked to close the connection need not say that it will.
+        self.will_close = self.will_close or _current.exchange.closes_connection
+
+
 class _Connection(HTTPConnection):
-    response_class = TolerantResponse
+    response_class = _Response
 
     def _new_conn(self) -> socket.socket:
         exchange: Exchange = _current.exchange
