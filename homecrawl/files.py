@@ -25,13 +25,18 @@ def read_text(path: Path) -> str:
 
 def decode_text(data: bytes, content_type: str = "", url: str | None = None) -> str:
     """Plain text, with \\n for every line end."""
-    # The detector is made for HTML. Without any `<`, it takes no `<meta charset>` at its word.
-    encoding = html_encoding(content_type, data.replace(b"<", b" "), url=url)
-    return _NEWLINE.sub("\n", to_unicode(data, encoding).removeprefix("\ufeff"))
+    text = to_unicode(data, encoding_of(data, content_type, url))
+    return _NEWLINE.sub("\n", text.removeprefix("\ufeff"))
+
+
+def encoding_of(data: bytes, content_type: str = "", url: str | None = None) -> str:
+    """The Python codec for plain text."""
+    # The detector is made for HTML. With every `<` gone, it cannot obey a quoted `<meta charset>`.
+    return html_encoding(content_type, data.replace(b"<", b" "), url=url)
 
 
 def content_lines(text: str) -> Iterator[tuple[int, str]]:
-    """Numbered lines without their comments, blank ones left out."""
+    """Numbered lines without their comments. Blank ones are left out."""
     for number, line in enumerate(text.split("\n"), 1):
         if line := _COMMENT.sub("", _INVISIBLE.sub("", line)).strip():
             yield number, line

@@ -7,6 +7,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from homecrawl.api.checking import check as check
     from homecrawl.api.crawling import CrawlResult as CrawlResult
     from homecrawl.api.crawling import crawl as crawl
     from homecrawl.api.exporting import export as export
@@ -26,6 +27,7 @@ if TYPE_CHECKING:
     from homecrawl.search.searcher import Result as Result
 else:
     _MODULES = {
+        "api.checking": "check",
         "api.crawling": "crawl CrawlResult",
         "api.exporting": "export pages",
         "api.indexing": "build",

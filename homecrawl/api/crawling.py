@@ -23,7 +23,7 @@ from homecrawl.errors import UsageError
 from homecrawl.extract import documents
 from homecrawl.extract.fields import check_selectors
 from homecrawl.extract.page import Page
-from homecrawl.rules import filters, sites
+from homecrawl.rules import filter_editing, sites
 from homecrawl.rules.admission import Admission
 from homecrawl.settings import Settings, load_settings, override
 from homecrawl.storage.store import Store, healing
@@ -97,11 +97,11 @@ def crawl(
     )
     orders = Orders(kind, accept_removals, fetcher, resolver, began)
     with workspace.lock("crawl"), ExitStack() as stack:
-        filters.write_starter(workspace.filters)
+        filter_editing.write_starter(workspace.filters)
         sites.save_sites(
             workspace.sites, typed, {"scope": scope, "depth": depth, "hops": hops, "as": as_url}
         )
-        filters.add_follow_rules(workspace.filters, follow)
+        filter_editing.add_follow_rules(workspace.filters, follow)
         if export is not None:
             from homecrawl.api.exporting import page_stream
 

@@ -39,6 +39,11 @@ class Rule(NamedTuple):
     line: int
     text: str
 
+    @property
+    def meaning(self) -> tuple[str, str, str]:
+        """Equal for two spellings of one rule."""
+        return self.verb, self.kind, self.value
+
     def __str__(self) -> str:
         return f"filters.txt line {self.line}: {self.text}"
 
@@ -50,7 +55,7 @@ def parse_rules(text: str) -> Iterator[Rule]:
             shown = " ".join(line.split())
             yield from [Rule(verb, kind, _clean(kind, value), number, shown) for value in values]
         except ValueError as error:
-            raise UsageError(f"filters.txt line {number}: {error}") from None
+            raise UsageError(f"filters.txt line {number}: {error}") from error
 
 
 def comparable_title(title: str) -> str:

@@ -8,7 +8,6 @@ from homecrawl import files, urls
 from homecrawl.patterns import TimedPattern
 from homecrawl.rules.filter_syntax import VERBS, Rule, comparable_title, parse_rules
 
-STARTER = Path(__file__).with_name("starter_filters.txt")
 _ENDING_LENGTH = 4  # `contains` values are looked up by this many of their last characters
 
 
@@ -98,16 +97,3 @@ class Filters:
         host = urls.host(url).removeprefix("www.")
         rule = self._includes_for.get(host) or self._includes_for.get("")
         return rule if rule and not self.include.match(url) else None
-
-
-def write_starter(path: Path) -> None:
-    if not path.exists():
-        files.write_atomic(path, STARTER.read_bytes())
-
-
-def add_follow_rules(path: Path, domains: Iterable[str]) -> None:
-    text = files.read_text(path)
-    known = {rule.value for rule in Filters(text).follow.rules}
-    wanted = [rule for d in domains for rule in Filters(f"follow domain {d}").follow.rules]
-    if lines := [f"follow domain {rule.value}\n" for rule in wanted if rule.value not in known]:
-        files.write_atomic(path, "".join([text.rstrip("\n"), "\n", *lines]).encode())

@@ -3,8 +3,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from homecrawl.errors import UsageError
+from homecrawl.rules.filter_editing import STARTER
 from homecrawl.rules.filter_syntax import VERBS
-from homecrawl.rules.filters import STARTER, Filters
+from homecrawl.rules.filters import Filters
 from tests.helpers import ROOT
 
 

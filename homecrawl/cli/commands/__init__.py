@@ -7,6 +7,7 @@ SUMMARIES = {
     "crawl": "fetch pages into the cache, or go on",
     "index": "build the search site from the cache",
     "search": "search in the terminal",
+    "check": "test that queries find the pages that they should",
     "serve": "preview the search page",
     "run": "crawl, index and serve",
     "demo": "try it all on a small bundled site",
