@@ -3,7 +3,7 @@
 import os
 import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
 
 from homecrawl.errors import HomecrawlError, UsageError
@@ -25,7 +25,6 @@ class Workspace:
         self.cache = self.folder / "cache"
         self.state = self.cache / ".state"
         self.frontier = self.state / "frontier"
-        self.verdicts = self.state / "verdicts.tsv"
 
     def require_cache(self) -> None:
         if not self.cache.is_dir():
@@ -69,11 +68,6 @@ class Workspace:
                 return False
         except Busy:
             return True
-
-    def read_verdicts(self) -> Iterator[tuple[str, str]]:
-        """Each cached URL, and why the last build left it out: "" if it did not."""
-        with suppress(FileNotFoundError), self.verdicts.open(encoding="utf-8") as lines:
-            yield from (line[:-1].partition("\t")[::2] for line in lines)
 
     def site(self, chosen: PathLike | None = None) -> Path:
         """The index folder: the chosen one, else the one in the settings, else site/."""

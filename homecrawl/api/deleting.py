@@ -34,8 +34,8 @@ def prune(
     with selected(workspace, progress) as (catalog, selection, _):
         gate, doomed = catalog.admission, []
         for page, _, summary in selection.pages():
-            verdict, url = selection.reasons[selection.verdicts[page]], summary.url
-            if not verdict or summary.kind in ("none", "xml"):
+            verdict, url = str(selection.refusal(page) or ""), summary.url
+            if not verdict or summary.file_type in ("none", "xml"):
                 continue
             is_gone = (
                 entry := gate.cache.sound_entry(summary.key)

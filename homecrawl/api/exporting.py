@@ -13,6 +13,7 @@ from homecrawl.export import rows
 from homecrawl.export.formats import Format, Sink
 from homecrawl.export.stream import page_stream
 from homecrawl.extract.page import Page
+from homecrawl.reasons import Reason
 from homecrawl.workspace import PathLike, Workspace
 
 __all__ = ["export", "page_stream", "pages"]
@@ -54,17 +55,17 @@ def export(
 
 
 def _export_warc(workspace: Workspace, stream: BinaryIO, compress: bool, progress: Progress) -> int:
-    from homecrawl.corpus.selection import DUPLICATE, REDIRECT
     from homecrawl.export.selected_pages import selected
     from homecrawl.export.warc import write_warc
 
     with selected(workspace, progress) as (catalog, selection, _):
         cache = catalog.admission.cache
-        leading = [0, selection.code(DUPLICATE), selection.code(REDIRECT)]
+        kept, because = selection.kept, selection.refusals.because
+        leads_on = kept | because(Reason.DUPLICATE) | because(Reason.REDIRECT)
         keys = (
             summary.key
             for n, _, summary in selection.pages()
-            if selection.verdicts[n] in leading and selection.kept[selection.final[n]]
+            if leads_on[n] and kept[selection.table.final[n]]
         )
         return write_warc(
             catalog.admission, filter(None, map(cache.sound_entry, keys)), stream, compress

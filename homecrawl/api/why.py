@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from homecrawl import urls
 from homecrawl.api import advice
 from homecrawl.api.status import with_frontier
+from homecrawl.corpus.build_record import read_record
 from homecrawl.corpus.parsing import Reading, entry_size, read_page
 from homecrawl.crawl.frontier.frontier import QUEUED, SKIPPED, Frontier, Record
 from homecrawl.crawl.politeness.robots import Robots
@@ -105,7 +106,8 @@ def _crawl_story(
 
 
 def _index_story(workspace: Workspace, admission: Admission, url: str, entry: Entry) -> str:
-    verdict = next((why for listed, why in workspace.read_verdicts() if listed == url), None)
+    record = read_record(workspace, url)
+    verdict = str(record.refusal or "") if record else None
     if verdict:
         return f"left out of the last build: {verdict}"
     refusal = admission.refuse_to_index(url) or entry.problem

@@ -30,7 +30,7 @@ def measure(
             file.write(targets.tobytes())
             offsets[n + 1] = offsets[n] + len(targets)
             reach = admission.reach(summary.url)
-            is_sitemap[n] = summary.kind == SITEMAP
+            is_sitemap[n] = summary.file_type == SITEMAP
             limits[n] = reach.depth if reach else admission.outside_depth or UNLIMITED
             spare[n] = reach.hops if reach and not is_sitemap[n] else -1
         is_outside = spare < 0

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from homecrawl.arrays import Hashes, Numbers, distinct, mix
 from homecrawl.corpus.selection import Selection
-from homecrawl.corpus.summary import MENU, NO_VOTE, Summary
+from homecrawl.corpus.summary import LINK_BYTES, LINK_COLUMNS, MENU, NO_VOTE, TARGET_BYTES, Summary
 from homecrawl.workers.pool import batched
 
 _CHUNK_PAGES, _CHUNK_BYTES = 1000, 600_000
@@ -20,10 +20,10 @@ _EDGES_AT_ONCE = 1 << 19
 
 
 class Links(NamedTuple):
-    """The links of a run of pages, a row for each."""
+    """The links of some consecutive pages, a row for each."""
 
     source: Numbers
-    target: Numbers  # after redirects and duplicates; -1 if it is not cached
+    target: Numbers  # after redirects and duplicates; or url_table.NOT_CACHED
     target_hash: Hashes
     label: NDArray[np.uint32]
     flags: NDArray[np.uint32]
@@ -41,11 +41,11 @@ def link_chunks(selection: Selection) -> Iterator[Links]:
 
 def _links(selection: Selection, chunk: list[tuple[int, Summary]]) -> Links:
     pages = [summary for _, summary in chunk]
-    number, label, flags = (
-        np.frombuffer(b"".join(s.links for s in pages), np.uint32).reshape(-1, 3).T
-    )
-    place = np.repeat(np.arange(len(pages)), [len(s.links) // 12 for s in pages])
-    url_line = number + np.cumsum([0] + [len(s.targets) // 8 for s in pages])[place]
+    rows = np.frombuffer(b"".join(s.links for s in pages), LINK_COLUMNS)
+    label, flags = rows["label"], rows["flags"]
+    place = np.repeat(np.arange(len(pages)), [len(s.links) // LINK_BYTES for s in pages])
+    first_target = np.cumsum([0] + [len(s.targets) // TARGET_BYTES for s in pages])
+    url_line = rows["target"] + first_target[place]
     hashes = np.frombuffer(b"".join(s.targets for s in pages), "<u8")
     # A link that most of a host's pages carry is part of a menu, whatever its markup.
     numbers = np.array([page for page, _ in chunk], np.int32)
@@ -56,7 +56,7 @@ def _links(selection: Selection, chunk: list[tuple[int, Summary]]) -> Links:
     enough = np.maximum(_MENU_PAGES, _MENU_SHARE * np.bincount(host))[host[place]]
     return Links(
         numbers[place],
-        selection.resolve(hashes)[url_line],
+        selection.table.resolve(hashes)[url_line],
         hashes[url_line],
         label,
         flags | (copies[same] >= enough) * np.uint32(MENU),
@@ -67,7 +67,7 @@ def _links(selection: Selection, chunk: list[tuple[int, Summary]]) -> Links:
 
 
 class Graph:
-    """Takes the chunks one by one. The edges wait on disk."""
+    """The links between indexed pages. It takes them chunk by chunk, and keeps them on disk."""
 
     def __init__(self, selection: Selection, scratch: Path) -> None:
         self._kept = selection.kept

@@ -4,10 +4,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from homecrawl import urls
-from homecrawl.errors import Refused
+from homecrawl.errors import HomecrawlError, Refused
 from homecrawl.extract import file_types
 from homecrawl.extract.decoding import decode_html
-from homecrawl.extract.fields import read_fields
 from homecrawl.extract.html import read_html
 from homecrawl.extract.page import Link, Page
 from homecrawl.extract.tree import Tree, obey_robots
@@ -62,11 +61,16 @@ def to_page(reading: Reading, entry: Entry, body: bytes) -> Page:
         from homecrawl.extract.documents import read_document
 
         try:
-            page = read_document(url, entry.body, entry.content_type, body)
+            page = read_document(url, entry.body, entry.content_type, body, settings.fields)
+        except HomecrawlError:  # about the user's settings
+            raise
         except Exception as error:  # each library has its own ways to fail on a bad file
-            raise Refused(Reason.UNREADABLE_DOCUMENT, str(error)[:200]) from None
+            raise Refused(
+                Reason.UNREADABLE_DOCUMENT,
+                str(error)[:200],
+                may_pass=isinstance(error, MemoryError),
+            ) from None
         obey_robots(page, [entry.x_robots_tag])
-        read_fields(page, settings.fields, entry.body, None)
     if rewrite := reading.rewrite:
         for link in page.links:
             link.url = rewrite(link.url)

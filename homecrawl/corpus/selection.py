@@ -1,163 +1,289 @@
 """Which cached pages belong in an index, and the reason for each one that does not.
 
-Pages are numbered in the catalogs' order. Everything kept per page is a numpy array, so that a
-million pages fit in a small memory.
+Everything kept for each page is in numpy arrays, so that a million pages fit in a small memory.
 """
 
 from array import array
+from collections import Counter
 from collections.abc import Iterator, Sequence
-from itertools import compress, count, repeat
+from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from homecrawl import urls
-from homecrawl.arrays import Flags, Hashes, Numbers
-from homecrawl.corpus import distance, duplicates
+from homecrawl.arrays import Flags, Numbers, bounds
+from homecrawl.corpus import distance
 from homecrawl.corpus.catalog import Catalog
-from homecrawl.corpus.spool import Spool
+from homecrawl.corpus.numbering import Numbering
+from homecrawl.corpus.page_kinds import OPENING_COLUMNS, HostEvidence, Judge, bare_host
+from homecrawl.corpus.page_store import page_id
+from homecrawl.corpus.summaries import Numbered, Summaries
 from homecrawl.corpus.summary import Summary
-from homecrawl.extract.file_types import SITEMAP
-from homecrawl.reasons import Reason
+from homecrawl.corpus.templates import Templates, learn_templates
+from homecrawl.corpus.url_table import UrlTable
+from homecrawl.corpus.variants import GroupFinder, Groups
+from homecrawl.extract.file_types import HTML, SITEMAP
+from homecrawl.kinds.verdict import CONTENT, PageKind, Verdict
+from homecrawl.kinds.volatile import line_hash
+from homecrawl.reasons import Reason, Refusal
 from homecrawl.rules.admission import Admission
+from homecrawl.rules.publication import refuse_to_publish
 
-DUPLICATE, NOINDEX, REDIRECT = "duplicate", "noindex", "redirect"
-_LOGIN = "login: it was fetched with a login, and its host lacks publish = true"
-_HOPPED = "outside the scope, unless within its hops"
-_REDIRECT_ROUNDS = 5  # each doubles the length of chain that is followed
+INDEXED = 0  # the number of the refusal None
+_REASON_OF_KIND = {
+    PageKind.EMPTY: Reason.EMPTY,
+    PageKind.NOT_FOUND: Reason.NOT_FOUND,
+    PageKind.OBSTACLE: Reason.OBSTACLE,
+}
+_COLUMNS = np.dtype(
+    [
+        (name, "u8")
+        for name in ("url", "redirect", "copy", "plainness", "text", "title", "description")
+    ]
+)
 
 
+class Refusals:
+    """Each page's Refusal, or None."""
+
+    def __init__(self, distinct: Numbering[Refusal | None], numbers: Numbers) -> None:
+        self._distinct, self._numbers = distinct, numbers
+
+    def __getitem__(self, page: int) -> Refusal | None:
+        return self._distinct.values[self._numbers.item(page)]
+
+    def __setitem__(self, pages: int | Flags | Numbers, refusal: Refusal | None) -> None:
+        self._numbers[pages] = self._distinct.number(refusal)
+
+    def none(self) -> Flags:
+        is_indexed: Flags = self._numbers == INDEXED
+        return is_indexed
+
+    def because(self, reason: Reason) -> Flags:
+        matches = [bool(refusal and refusal.reason is reason) for refusal in self._distinct.values]
+        return np.array(matches)[self._numbers]
+
+    def counts(self) -> Counter[str]:
+        """By the label that reports use."""
+        counts: Counter[str] = Counter()
+        for refusal, count in zip(self._distinct.values, np.bincount(self._numbers), strict=False):
+            if refusal and refusal.reason is not Reason.PROBE:
+                counts[refusal.label] += int(count)
+        return +counts
+
+
+@dataclass(frozen=True)
 class Selection:
-    """It holds no rules and no open file, so that it can be sent to a worker."""
+    """The outcome for every cached page. It holds no rules, so that it can be sent to a worker."""
 
-    def __init__(self, catalogs: Sequence[Catalog], scratch: Path) -> None:
-        self.reasons: list[str] = [""]  # a verdict is a place in this list, and 0 is "indexed"
-        self._codes = {"": 0}
-        self.starts = [0]  # the number of each catalog's first page
-        self._spools = [Spool(scratch / f"summaries{n}") for n in range(len(catalogs))]
-        self._rewrites = [catalog.admission.rewrite for catalog in catalogs]
-        hosts: dict[str, int] = {}
-        columns, verdicts, host_of = array("Q"), array("i"), array("i")
-        for catalog, spool in zip(catalogs, self._spools, strict=True):
-            admission = catalog.admission
-            for summary in spool.fill(catalog.packed_summaries()):
-                verdicts.append(self.code(_verdict(summary, admission)))
-                host = urls.host(summary.url).removeprefix("www.")
-                host_of.append(hosts.setdefault(host, len(hosts)))
-                columns.append(urls.number(summary.url))
-                columns.append(urls.number(summary.redirect) if summary.redirect else 0)
-                columns.extend(duplicates.likeness(summary, admission))
-            self.starts.append(len(verdicts))
-        self.hosts, self.host_of = list(hosts), np.array(host_of, np.int32)
-        self.verdicts: Numbers = np.array(verdicts, np.int32)
-        table = np.frombuffer(columns, np.uint64).reshape(-1, 7).T
-        redirects, likeness = table[1], duplicates.Likeness(*table[2:])
-        self.hashes, self.titles = table[0].copy(), likeness.title.astype(np.uint32)
-        self._index_urls()
-        self.final: Numbers = np.arange(len(verdicts), dtype=np.int32)  # where each page leads
-        self._lead(redirects > 0, self.find(redirects))
-        for source, catalog in enumerate(catalogs):
-            if catalog.admission.limits_depth or catalog.admission.widest.hops:
-                self._apply_distances(source, catalog.admission)
-                self._index_urls()
-                self._lead(redirects > 0, self.find(redirects))
-        self._renamed = self._fold_duplicates(likeness)
-        self.kept = self.verdicts == 0
+    summaries: Summaries
+    table: UrlTable
+    refusals: Refusals
+    kept: Flags
+    hosts: list[str]  # without www.
+    host_of: Numbers
+    store_ids: NDArray[np.int64]
+    text_hashes: NDArray[np.uint64]
+    titles: NDArray[np.uint32]  # their hashes
+    descriptions: NDArray[np.uint32]
+    templates: Templates
+    distinct_verdicts: list[Verdict]
+    verdict_of: Numbers
+    groups: Groups
 
-    def code(self, reason: str) -> int:
-        if reason not in self._codes:
-            self._codes[reason] = len(self.reasons)
-            self.reasons.append(reason)
-        return self._codes[reason]
+    def pages(self, source: int | None = None) -> Iterator[Numbered]:
+        return self.summaries.pages(source)
 
-    def pages(self, source: int | None = None) -> Iterator[tuple[int, int, Summary]]:
-        """Each page's number, the number of its catalog, and its summary."""
-        for number, spool in enumerate(self._spools):
-            if source in (None, number):
-                yield from zip(count(self.starts[number]), repeat(number), spool)
+    def indexed(self) -> Iterator[Numbered]:
+        return self.summaries.chosen(self.kept)
 
-    def indexed(self) -> Iterator[tuple[int, int, Summary]]:
-        return compress(self.pages(), self.kept.data)
+    def refusal(self, page: int) -> Refusal | None:
+        """None for a page that is indexed."""
+        return self.refusals[page]
 
-    def _index_urls(self) -> None:
-        # Of two crawlers' copies of a URL, the one that is indexed is found.
-        self._order = np.lexsort((self.verdicts != 0, self.hashes)).astype(np.int32)
-        self._sorted = self.hashes[self._order]
+    def verdict(self, page: int) -> Verdict:
+        """Content, for a page that was left out before its kind was judged."""
+        return self.distinct_verdicts[self.verdict_of.item(page)]
 
-    def find(self, hashes: Hashes) -> Numbers:
-        """The pages with these URL hashes; -1 for a URL that is not cached."""
-        if not len(self._sorted):
-            return np.full(len(hashes), -1, np.int32)
-        order, places = np.argsort(hashes), np.empty(len(hashes), np.intp)
-        places[order] = self._sorted[:-1].searchsorted(hashes[order])  # in order, for the CPU cache
-        return np.where(self._sorted[places] == hashes, self._order[places], -1).astype(np.int32)
-
-    def resolve(self, hashes: Hashes) -> Numbers:
-        """`find`, and on through redirects and duplicates."""
-        found = self.find(hashes)
-        return (
-            np.where(found >= 0, self.final[found], -1).astype(np.int32)
-            if len(self.final)
-            else found
-        )
-
-    def _lead(self, which: Flags, to: Numbers) -> None:
-        self.final = np.where(which & (to >= 0), to, self.final).astype(np.int32)
-        for _ in range(_REDIRECT_ROUNDS):
-            self.final = self.final[self.final]
-
-    def _apply_distances(self, source: int, admission: Admission) -> None:
-        """Depth and hops follow from the links as the cached pages now stand."""
-        first, end = self.starts[source : source + 2]
-        everyone = self._order, self._sorted
-        self._order = (first + np.argsort(self.hashes[first:end])).astype(np.int32)
-        self._sorted = self.hashes[self._order]  # links lead to this crawler's own copies
-        roots = self.resolve(np.array([urls.number(url) for url in admission.starts], np.uint64))
-        pages = (
-            (s, self.resolve(np.frombuffer(s.targets, "<u8"))) for _, _, s in self.pages(source)
-        )
-        too_deep, within_hops = distance.measure(admission, pages, roots, first, end - first)
-        self._order, self._sorted = everyone
-        verdicts, outside = self.verdicts[first:end], self.code(Reason.OUT_OF_SCOPE)
-        verdicts[(verdicts == self.code(_HOPPED)) & ~within_hops] = outside
-        verdicts[verdicts == self.code(_HOPPED)] = 0
-        verdicts[(verdicts == 0) & too_deep] = self.code(Reason.TOO_DEEP)
-
-    def _fold_duplicates(self, pages: duplicates.Likeness) -> Flags:
-        self._fold(self.verdicts == 0, self.find(self.hashes))  # one URL in two crawlers
-        named = self.resolve(pages.canonical)
-        copies, renamed = duplicates.believed_claims(pages, self.hashes, self.verdicts == 0, named)
-        self._fold(copies, named)
-        for best in duplicates.originals(pages, self.hashes, self.verdicts == 0, renamed):
-            self._fold(self.verdicts == 0, best)
-        return renamed
-
-    def shown_url(self, page: int, source: int, summary: Summary) -> str:
-        """Its own, or a canonical URL that is not cached."""
-        if self._renamed[page]:
-            return duplicates.canonical_url(summary, self._rewrites[source])
-        return summary.url
-
-    def _fold(self, which: Flags, into: Numbers) -> None:
-        which = which & (into != np.arange(len(into)))
-        self.verdicts[which] = self.code(DUPLICATE)
-        self._lead(which, into)
+    def is_of_kind(self, kind: PageKind) -> Flags:
+        return np.array([v.kind is kind for v in self.distinct_verdicts])[self.verdict_of]
 
 
-def _verdict(summary: Summary, admission: Admission) -> str:
-    """What can be told from the page alone."""
-    url = summary.url
-    if summary.problem or summary.redirect:
-        return summary.problem or REDIRECT
-    if summary.kind == SITEMAP:
-        return "sitemap"
-    if refusal := admission.refuse_to_index(url):
-        return str(refusal)
-    is_outside = admission.reach(url) is None
+class _FirstPass(NamedTuple):
+    """What can be told from each page alone."""
+
+    summaries: Summaries
+    refusals: Refusals
+    hosts: list[str]
+    host_of: Numbers
+    store_ids: NDArray[np.int64]
+    is_outside: Flags  # of the scope, and so indexed only if it is within the hops
+    columns: NDArray[np.void]
+    openings: NDArray[np.uint32]
+    evidence: HostEvidence
+
+
+def select_pages(catalogs: Sequence[Catalog], scratch: Path) -> Selection:
+    found = _apply_rules(catalogs, scratch)
+    summaries, refusals, columns = found.summaries, found.refusals, found.columns
+    table = UrlTable(columns["url"].copy())
+    _follow_redirects(table, found)
+    for source, catalog in enumerate(catalogs):
+        if catalog.admission.limits_depth or catalog.admission.widest.hops:
+            _apply_distances(table, found, source, catalog.admission)
+            _follow_redirects(table, found)
+    _fold_duplicates(table, refusals, columns)
+    html = (s for _, _, s in summaries.chosen(refusals.none()) if s.file_type == HTML)
+    templates = learn_templates(html)
+    verdicts, verdict_of, groups = _judge_and_group(catalogs, found, table, templates)
+    return Selection(
+        summaries,
+        table,
+        refusals,
+        refusals.none(),
+        found.hosts,
+        found.host_of,
+        found.store_ids,
+        columns["text"].copy(),
+        columns["title"].astype(np.uint32),
+        columns["description"].astype(np.uint32),
+        templates,
+        verdicts,
+        verdict_of,
+        groups,
+    )
+
+
+def _apply_rules(catalogs: Sequence[Catalog], scratch: Path) -> _FirstPass:
+    summaries, evidence = Summaries(scratch), HostEvidence()
+    distinct, hosts = Numbering[Refusal | None](None), Numbering[str]()
+    refusals, host_of, ids, is_outside = array("i"), array("i"), array("q"), array("b")
+    columns, openings = array("Q"), bytearray()
+    for catalog in catalogs:
+        admission = catalog.admission
+        for summary in summaries.add_catalog(catalog.encoded_summaries()):
+            is_outside.append(admission.reach(summary.url) is None)
+            refusal = _refuse(summary, admission, bool(is_outside[-1]))
+            if refusal is None:
+                evidence.add_page(summary)
+            elif refusal.reason is Reason.PROBE:
+                evidence.add_made_up_answer(summary)
+            refusals.append(distinct.number(refusal))
+            host_of.append(hosts.number(bare_host(summary.url)))
+            ids.append(page_id(summary.key))
+            columns.extend(_columns(summary, host_of[-1]))
+            openings += summary.openings.ljust(4 * OPENING_COLUMNS, b"\0")
+    return _FirstPass(
+        summaries,
+        Refusals(distinct, np.array(refusals, np.int32)),
+        hosts.values,
+        np.array(host_of, np.int32),
+        np.array(ids, np.int64),
+        np.array(is_outside, bool),
+        np.frombuffer(columns, _COLUMNS),
+        np.frombuffer(openings, np.uint32).reshape(-1, OPENING_COLUMNS),
+        evidence,
+    )
+
+
+def _refuse(summary: Summary, admission: Admission, is_outside: bool) -> Refusal | None:
+    if summary.refusal or summary.redirect:
+        return summary.refusal or Refusal(Reason.REDIRECT)
+    if summary.file_type == SITEMAP:
+        return Refusal(Reason.SITEMAP)
     if is_outside and not admission.widest.hops:
-        return Reason.OUT_OF_SCOPE
-    if summary.login and not any(host.publish for host in admission.host_settings(url)):
-        return _LOGIN
-    if summary.noindex:
-        return NOINDEX
-    return _HOPPED if is_outside else ""
+        return admission.refuse_to_index(summary.url) or Refusal(Reason.OUT_OF_SCOPE)
+    return refuse_to_publish(
+        admission, summary.url, login=summary.login, noindex=summary.noindex, title=summary.title
+    )
+
+
+def _columns(summary: Summary, host: int) -> tuple[int, ...]:
+    """A row of _COLUMNS. A copy on another host, or in another language's or version's folder, is
+    not folded: a filter must find it."""
+    url = summary.url
+    is_canonical = summary.canonical == url
+    return (
+        urls.number(url),
+        urls.number(summary.redirect) if summary.redirect else 0,
+        summary.text_hash ^ (host << 32 | summary.variant_keys.edition),
+        (0 if is_canonical else 2**32) + len(url) + (2 if url.startswith("http:") else 0),
+        summary.text_hash,
+        line_hash(summary.title),
+        summary.description_hash,
+    )
+
+
+def _follow_redirects(table: UrlTable, found: _FirstPass) -> None:
+    table.search_among(np.argsort(~found.refusals.none(), kind="stable").astype(np.int32))
+    redirects = found.columns["redirect"]
+    table.lead(redirects > 0, table.find(redirects))
+
+
+def _apply_distances(table: UrlTable, found: _FirstPass, source: int, admission: Admission) -> None:
+    """Depth and hops follow from the links as the cached pages now stand."""
+    first, end = found.summaries.starts[source : source + 2]
+    own = np.arange(first, end, dtype=np.int32)
+    table.search_among(own)  # links lead to this crawler's own copies
+    roots = table.resolve(np.array([urls.number(url) for url in admission.starts], np.uint64))
+    pages = (
+        (summary, table.resolve(np.frombuffer(summary.targets, "<u8")))
+        for _, _, summary in found.summaries.pages(source)
+    )
+    too_deep, within_hops = distance.measure(admission, pages, roots, first, end - first)
+    is_kept = found.refusals.none()[own]
+    found.refusals[own[is_kept & too_deep]] = Refusal(Reason.TOO_DEEP)
+    too_far = is_kept & found.is_outside[own] & ~within_hops
+    found.refusals[own[too_far]] = Refusal(Reason.OUT_OF_SCOPE)
+
+
+def _fold_duplicates(table: UrlTable, refusals: Refusals, columns: NDArray[np.void]) -> None:
+    """Only pages with no word of their own: one URL in two crawlers, and exact copies. The one
+    that names itself as canonical stands for them all, or else the one with the plainest URL."""
+
+    def fold(into: Numbers) -> None:
+        which = refusals.none() & (into != np.arange(len(into)))
+        refusals[which] = Refusal(Reason.DUPLICATE)
+        table.lead(which, into)
+
+    fold(table.find(table.hashes))
+    pages, copy = np.flatnonzero(refusals.none()), columns["copy"]
+    pages = pages[np.lexsort((table.hashes[pages], columns["plainness"][pages], copy[pages]))]
+    edges, original = bounds(copy[pages]), np.arange(len(copy), dtype=np.int32)
+    original[pages] = np.repeat(pages[edges[:-1]], np.diff(edges))
+    fold(original)
+
+
+def _judge_and_group(
+    catalogs: Sequence[Catalog], found: _FirstPass, table: UrlTable, templates: Templates
+) -> tuple[list[Verdict], Numbers, Groups]:
+    """Leave out the pages of some kinds. Returns the distinct verdicts, and each page's."""
+    refusals, finder = found.refusals, GroupFinder()
+    judge = Judge(found.evidence.profiles(), table, found.openings)
+    verdicts, verdict_of = Numbering(CONTENT), np.zeros(len(table.hashes), np.int32)
+    pages_of_host = np.bincount(found.host_of[refusals.none()])
+    for page, source, summary in found.summaries.chosen(refusals.none()):
+        repeated = templates.of_folder(summary.url).repeated
+        verdict = judge.verdict(summary, repeated)
+        keep = catalogs[source].admission.filters.keep
+        if verdict is not CONTENT and (rule := keep.match(summary.url)):
+            verdict = Verdict(PageKind.CONTENT, f"by {rule}. Without that it is {verdict}")
+        verdict_of[page] = verdicts.number(verdict)
+        # A site that shows nothing without scripts can still be found by its name.
+        stands_for_host = summary.outline.is_home or pages_of_host[found.host_of[page]] == 1
+        reason = _REASON_OF_KIND.get(verdict.kind)
+        if reason and not (reason is Reason.EMPTY and stands_for_host):
+            refusals[page] = Refusal(reason, verdict.evidence)
+            continue
+        if summary.file_type == HTML:
+            templates.check(summary.url, summary.outline)
+        is_listing = verdict.kind is PageKind.LISTING
+        finder.add(page, found.host_of.item(page), summary, repeated, is_listing)
+    for page in np.flatnonzero(refusals.because(Reason.DUPLICATE)).tolist():
+        original = table.final.item(page)
+        verdict_of[page] = verdict_of[original]
+        refusals[page] = refusals[original] or refusals[page]  # a copy of an error page is one too
+    return verdicts.values, verdict_of, finder.groups(len(table.hashes))

@@ -1,73 +1,99 @@
-"""What whole-corpus passes need of a page, packed so that its text can stay on disk."""
+"""What the passes over the whole corpus need of a page, packed so that its text stays on disk."""
 
 import hashlib
 import zlib
 from array import array
-from collections.abc import Iterable, Iterator
+from enum import IntFlag
 from itertools import count
 
 import msgspec
 
 from homecrawl import urls
-from homecrawl.extract.page import Link, Page, Section, Value
+from homecrawl.corpus.variant_keys import VariantKeys, variant_keys
+from homecrawl.extract.page import Link, Page, Value
+from homecrawl.kinds import entries
+from homecrawl.kinds.outline import Outline, outline
+from homecrawl.reasons import Refusal
 
-EDGE_LINES = 400  # templates are looked for this far from each end of a page
-_SHORT_PAGE = 5000
-FRAGMENT, MENU, NO_VOTE, NO_TEXT = 1, 2, 4, 8
+# A row of `Summary.links`, for numpy. `target` is a place in `Summary.targets`.
+LINK_COLUMNS = [("target", "<u4"), ("label", "<u4"), ("flags", "<u4")]
+LINK_BYTES, TARGET_BYTES = 12, 8
+
+
+class LinkFlag(IntFlag):
+    """The bits in a link's `flags`."""
+
+    FRAGMENT = 1
+    MENU = 2
+    NO_VOTE = 4
+    NO_TEXT = 8
+
+
+# As plain numbers, for numpy and for the loop over every link.
+FRAGMENT, MENU, NO_VOTE, NO_TEXT = map(int, LinkFlag)
 
 
 class Summary(msgspec.Struct, array_like=True):
+    """One pair in the cache. The fields up to `login` are from its sidecar."""
+
     url: str
     key: str
-    stamp: int  # of the files and the settings: while it holds, nothing need be read
-    basis: str  # of the content and the settings: while it holds, nothing need be parsed
-    kind: str = "none"
-    problem: str = ""  # why this is not a page
+    basis: str  # a hash of the content and the settings: while it holds, nothing need be parsed
+    file_type: str = "none"
+    refusal: Refusal | None = None  # why this is not a page
     redirect: str = ""
     login: bool = False
+    public_url: str = ""  # where it differs from `url`, which holds a secret
     noindex: bool = False
     title: str = ""
-    heading: str = ""
     canonical: str = ""
-    text_hash: int = 0
-    body_hash: int = 0  # of its one long block if it has one, and else of all but the title
+    page_hash: int = 0  # of all that was extracted
+    text_hash: int = 0  # of its title, text and fields
+    description_hash: int = 0
     text_size: int = 0
-    edges: bytes = b""  # line_hash of the lines near either end and outside <main>, as uint32
+    outline: Outline = msgspec.field(default_factory=Outline)
+    openings: bytes = b""  # as uint32: `entries.page_names`, and then `entries.page_openings`
+    variant_keys: VariantKeys = VariantKeys()
     targets: bytes = b""  # the fingerprints of the distinct link targets
     target_urls: bytes = b""  # the same, a line each
-    links: bytes = b""  # for each link three uint32: target number, label hash, flags
+    links: bytes = b""  # a row of LINK_COLUMNS for each
     labels: bytes = b""  # each link's text, a line each
     fields: dict[str, list[Value]] = msgspec.field(default_factory=dict)
     warnings: list[str] = msgspec.field(default_factory=list)
 
     @property
-    def name(self) -> str:
-        """In the catalog. The tab sorts before all that a URL can hold."""
-        return f"{urls.bare(self.url)}\t{self.key}"
+    def shown_url(self) -> str:
+        return self.public_url or self.url
 
     def describe(self, page: Page) -> None:
-        self.title, self.heading, self.canonical = page.title, page.heading, page.canonical
+        self.public_url = "" if page.url == self.url else page.url
+        self.title, self.canonical = page.title, page.canonical
         self.noindex, self.redirect = page.noindex, self.redirect or page.redirect
         self.fields, self.warnings = page.fields, page.problems
         text = f"{page.description}\n{page.text}".encode()
-        self.text_size, self.text_hash = len(text), _hash(f"{page.title}\n".encode() + text)
-        longest = max(text.split(b"\n"), key=len) if len(text) < _SHORT_PAGE else b""
-        is_most = 2 * len(longest) > len(text)
-        self.body_hash = _hash(longest if is_most else text) if len(text) > 1 else self.text_hash
-        self.edges = array("I", sorted(_edge_hashes(page.sections))).tobytes()
-        links = [] if page.nofollow else page.links
+        self.text_size = len(text)
+        self.text_hash = _hash(msgspec.msgpack.encode((page.title, page.fields)), text)
+        self.description_hash = zlib.crc32(page.description.encode())
+        self.outline, self.variant_keys = outline(page), variant_keys(page)
+        self.openings = array("I", entries.page_names(page) + entries.page_openings(page)).tobytes()
+        self._pack_links([] if page.nofollow else page.links)
+
+    def sign(self, encoded_page: bytes) -> None:
+        self.page_hash = _hash(encoded_page)
+
+    def _pack_links(self, links: list[Link]) -> None:
         linked, texts = [link.url for link in links], [link.text for link in links]
         numbers = dict(zip(dict.fromkeys(linked), count()))
-        flags = [
-            link.fragment + MENU * link.menu + NO_VOTE * (not link.vote) + NO_TEXT * (not link.text)
+        rows = [0] * (len(LINK_COLUMNS) * len(links))
+        rows[::3] = map(numbers.__getitem__, linked)
+        rows[1::3] = map(zlib.crc32, map(str.encode, texts))
+        rows[2::3] = [
+            (FRAGMENT if link.fragment else 0)
+            | (MENU if link.menu else 0)
+            | (0 if link.vote else NO_VOTE)
+            | (0 if link.text else NO_TEXT)
             for link in links
         ]
-        rows = [0] * (3 * len(links))
-        rows[::3], rows[1::3], rows[2::3] = (
-            map(numbers.__getitem__, linked),
-            line_hashes(texts),
-            flags,
-        )
         self.links = array("I", rows).tobytes()
         self.labels = "\n".join([*texts, ""]).encode()
         self.targets = b"".join(map(urls.fingerprint, numbers))
@@ -82,20 +108,8 @@ class Summary(msgspec.Struct, array_like=True):
         ]
 
 
-def _hash(data: bytes) -> int:
-    return int.from_bytes(hashlib.sha1(data, usedforsecurity=False).digest()[:8])
-
-
-def section_lines(section: Section) -> list[str]:
-    """The heading, marked so that it differs from a menu entry of the same words, and blocks."""
-    lines = section.text.split("\n") if section.text else []
-    return [f"#\t{section.heading}", *lines] if section.heading else lines
-
-
-def line_hashes(lines: Iterable[str]) -> Iterator[int]:
-    return map(zlib.crc32, map(str.encode, lines))
-
-
-def _edge_hashes(sections: list[Section]) -> set[int]:
-    lines = [line for section in sections if not section.in_main for line in section_lines(section)]
-    return set(line_hashes({*lines[:EDGE_LINES], *lines[-EDGE_LINES:]}))
+def _hash(*parts: bytes) -> int:
+    digest = hashlib.sha1(usedforsecurity=False)
+    for part in parts:
+        digest.update(part)
+    return int.from_bytes(digest.digest()[:8])

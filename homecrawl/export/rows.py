@@ -4,12 +4,8 @@ import hashlib
 from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
-from msgspec.structs import replace
-
 from homecrawl.extract.fields import DEFAULT_FIELDS
-from homecrawl.extract.page import TERM, Page, Value
-from homecrawl.rules.logins import Logins
-from homecrawl.rules.publication import public_url
+from homecrawl.extract.page import TERM, Page
 from homecrawl.settings import Field
 
 Row = dict[str, Any]
@@ -23,28 +19,6 @@ class Standing(NamedTuple):
     page_rank: float
     inbound: int
     outbound: int
-
-
-def with_public_urls(page: Page, url: str, logins: Logins, login: bool) -> Page:
-    """The page at its public `url`, with no secret in any other address that it holds."""
-    if not (login or logins.exist):
-        return replace(page, url=url)
-
-    def public(address: str) -> str:
-        return public_url(logins, address, login)
-
-    def public_value(value: Value) -> Value:
-        is_address = isinstance(value, str) and value.startswith(("http://", "https://", "/"))
-        return public(str(value)) if is_address else value
-
-    return replace(
-        page,
-        url=public(url),
-        canonical=public(page.canonical),
-        redirect=public(page.redirect),
-        links=[replace(link, url=public(link.url)) for link in page.links],
-        fields={name: list(map(public_value, values)) for name, values in page.fields.items()},
-    )
 
 
 def metadata(page: Page, fields: Mapping[str, Field]) -> Row:

@@ -6,19 +6,20 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
-from homecrawl.corpus.catalog import Catalog, Progress, stored_page, worker_store
+from homecrawl.corpus.catalog import Catalog, Progress
 from homecrawl.corpus.graph import Graph, link_chunks
-from homecrawl.corpus.selection import Selection
+from homecrawl.corpus.page_store import PageStore, page_id, worker_store
+from homecrawl.corpus.selection import Selection, select_pages
 from homecrawl.corpus.summary import Summary
 from homecrawl.errors import HomecrawlError
 from homecrawl.export import formats
 from homecrawl.export.formats import Encoded, Format
-from homecrawl.export.rows import ROWS, Standing, with_public_urls
+from homecrawl.export.rows import ROWS, Standing
 from homecrawl.extract.page import Page
 from homecrawl.rules.logins import Logins
-from homecrawl.rules.publication import without_tokens
+from homecrawl.rules.publication import public_page, without_tokens
 from homecrawl.settings import Field
-from homecrawl.storage.store import Store, healing, is_corruption
+from homecrawl.storage.database import CorruptState, healing
 from homecrawl.workers.pool import Pool, batched, default_jobs
 from homecrawl.workspace import Workspace
 
@@ -27,7 +28,6 @@ _BATCH_PAGES, _BATCH_BYTES = 200, 200_000
 
 class _Item(NamedTuple):
     summary: Summary
-    url: str
     standing: Standing
 
 
@@ -56,37 +56,33 @@ def selected(workspace: Workspace, progress: Progress) -> Iterator[Selected]:
         with Pool(default_jobs(), catalog.settings.limits) as pool:
             catalog.list_files()
             catalog.sync(pool, progress)
-        return Selection([catalog], scratch)
+        return select_pages([catalog], scratch)
 
     workspace.require_cache()
     with workspace.lock("index"), workspace.scratch() as scratch:
         try:
             yield Selected(catalog, healing([catalog.folder], select), scratch)
-        except Exception as error:  # too late to start again: some pages have been handed on
-            if not is_corruption(error):
-                raise
+        except CorruptState:  # too late to start again: some pages have been handed on
             shutil.rmtree(catalog.folder, ignore_errors=True)
             raise HomecrawlError("cache/.state was damaged, and is mended: run it again") from None
 
 
 def _whole_page(
-    store: Store, logins: Logins, summary: Summary, url: str, with_links: bool = True
+    store: PageStore, logins: Logins, summary: Summary, with_links: bool = True
 ) -> Page:
-    page = stored_page(store, summary.name)
+    page = store.page(page_id(summary.key))
     page.link_texts = []
     page.links += summary.unpack_links() if with_links else []
-    return with_public_urls(page, url, logins, summary.login)
+    return public_page(logins, page, summary.login)
 
 
 def whole_pages(workspace: Workspace, progress: Progress) -> Iterator[Page]:
     with (
         selected(workspace, progress) as (catalog, selection, _),
-        Store(catalog.folder) as store,
+        PageStore(catalog.folder) as store,
     ):
-        for n, _, summary in selection.indexed():
-            yield _whole_page(
-                store, catalog.admission.logins, summary, selection.shown_url(n, 0, summary)
-            )
+        for _, _, summary in selection.indexed():
+            yield _whole_page(store, catalog.admission.logins, summary)
 
 
 def encoded_pages(
@@ -105,7 +101,6 @@ def encoded_pages(
         items = (
             _Item(
                 summary,
-                selection.shown_url(n, 0, summary),
                 Standing(round(ranks.item(n), 4), inbound.item(n), outbound.item(n)),
             )
             for n, _, summary in selection.indexed()
@@ -122,8 +117,8 @@ def encoded_pages(
 
 def _encode(wanted: _Wanted, items: list[_Item]) -> list[Encoded]:
     store, rows_of, encoded = worker_store(wanted.store), ROWS[wanted.what], []
-    for summary, url, standing in items:
-        page = _whole_page(store, wanted.logins, summary, url, with_links=wanted.what == "links")
+    for summary, standing in items:
+        page = _whole_page(store, wanted.logins, summary, with_links=wanted.what == "links")
         rows = formats.encode(rows_of(page, wanted.fields, standing), wanted.format)
         encoded.append(rows._replace(data=without_tokens(wanted.logins, rows.data)))
     return encoded

@@ -12,7 +12,7 @@ from homecrawl.export import formats, rows
 from homecrawl.export.formats import Format, Sink
 from homecrawl.extract.page import Page
 from homecrawl.rules.admission import Admission
-from homecrawl.rules.publication import refuse_to_publish, without_tokens
+from homecrawl.rules.publication import public_page, refuse_to_publish, without_tokens
 from homecrawl.storage.cache import Entry
 from homecrawl.workspace import PathLike
 
@@ -31,7 +31,7 @@ class PageStream:
             admission, entry.url, login=entry.login, noindex=page.noindex, title=page.title
         ):
             return
-        public = rows.with_public_urls(page, page.url, admission.logins, entry.login)
+        public = public_page(admission.logins, page, entry.login)
         found = rows.page_rows(public, admission.settings.fields, None)
         encoded = formats.encode(found, self._format, self._columns)
         self._sink.write(encoded._replace(data=without_tokens(admission.logins, encoded.data)))

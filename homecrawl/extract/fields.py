@@ -12,7 +12,7 @@ from selectolax.lexbor import LexborHTMLParser, SelectolaxError
 
 from homecrawl import urls
 from homecrawl.errors import UsageError
-from homecrawl.extract.language import primary_code, undeclared_language
+from homecrawl.extract.language import language_tag, undeclared_language
 from homecrawl.extract.page import Page, Value, one_line
 from homecrawl.extract.tree import Tree, visible_text
 from homecrawl.patterns import TimedPattern, check_pattern
@@ -109,7 +109,7 @@ def add_default_fields(
     page.language = page.language or undeclared_language(page.url, page.main_text)
     stated = {
         "date": date,
-        "lang": primary_code(page.language),
+        "lang": language_tag(page.language),
         "filetype": file_type,
         "site_name": site_name,
     }

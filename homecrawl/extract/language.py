@@ -57,9 +57,14 @@ class UrlLanguage(NamedTuple):
     is_certain: bool  # /de-DE/ is, but /it/ or /hr/ may be a department
 
 
-def primary_code(tag: str) -> str:
+def language_tag(written: str) -> str:
+    """`pt-br` for `pt_BR`. Of several, the first."""
+    return re.split(r"[,;\s]", written.strip().lower().replace("_", "-"), maxsplit=1)[0]
+
+
+def primary_code(written: str) -> str:
     """`pt` for `pt_BR`."""
-    return re.split(r"[-_,\s]", tag.strip().lower(), maxsplit=1)[0]
+    return language_tag(written).partition("-")[0]
 
 
 def _is_tag(text: str) -> bool:

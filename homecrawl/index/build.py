@@ -13,7 +13,7 @@ from homecrawl.corpus.catalog import Catalog, Progress
 from homecrawl.index.request import BuildOutcome, BuildRequest, BuildResult, Work
 from homecrawl.index.site import output, search_page
 from homecrawl.rules.publication import check_output_folder
-from homecrawl.storage.store import healing, signature
+from homecrawl.storage.database import healing, signature
 from homecrawl.workers.pool import Pool, default_jobs
 from homecrawl.workspace import Busy, Workspace
 
@@ -85,7 +85,8 @@ def _build_if_changed(
     record = state / f"last-{signature(str(request.out))}.json"
     with suppress(OSError, msgspec.DecodeError):
         last = msgspec.json.decode(record.read_bytes(), type=_LastBuild)
-        if last.inputs == inputs and last.site == _site_signature(request.out):
+        is_current = last.inputs == inputs and not last.result.to_retry
+        if is_current and last.site == _site_signature(request.out):
             return msgspec.structs.replace(last.result, outcome=BuildOutcome.UNCHANGED, parsed=0)
 
     useful_workers = sum(catalog.listed for catalog in catalogs) // _PAGES_PER_WORKER + 1

@@ -4,12 +4,15 @@ from collections import Counter
 from concurrent.futures import Future
 
 from homecrawl import __version__, site_format, urls
-from homecrawl.corpus.selection import Selection
+from homecrawl.corpus.catalog import Synced
+from homecrawl.corpus.selection import Selection, select_pages
 from homecrawl.errors import HomecrawlError
 from homecrawl.index import verdicts
 from homecrawl.index.analysis import link_analysis
 from homecrawl.index.analysis.link_analysis import Linking
-from homecrawl.index.plan import Plan, indexed_hosts, make_plan, survey_pages
+from homecrawl.index.analysis.page_context import indexed_hosts
+from homecrawl.index.analysis.survey import survey_pages
+from homecrawl.index.plan import Plan, make_plan
 from homecrawl.index.postings import merge
 from homecrawl.index.postings.inversion import invert_documents
 from homecrawl.index.request import BuildOutcome, BuildResult, Work
@@ -17,7 +20,7 @@ from homecrawl.index.site import output, search_page
 from homecrawl.index.site.data_files import write_data_files
 from homecrawl.index.tuning import Tuning
 from homecrawl.settings import MB
-from homecrawl.storage.store import signature
+from homecrawl.storage.database import signature
 from homecrawl.workers.process import give_back_memory
 
 _HOST_LIMITS = "Cloudflare Pages takes 20,000 files on its free plan, and GitHub Pages 1 GB"
@@ -28,9 +31,12 @@ def build_site(work: Work) -> BuildResult:
     request, catalogs = work.request, work.catalogs
     tuning = request.tuning or Tuning()
 
-    parsed = _parse(work)
+    synced = _parse(work)
     selection = _select(work)
-    hosts, left_out = indexed_hosts(selection), _count_left_out(work, selection)
+    hosts, left_out = (
+        indexed_hosts(selection),
+        selection.refusals.counts() + Counter(damaged=synced.damaged),
+    )
     linking = _start_link_analysis(work, selection, len(hosts) > 1, tuning)
     warnings = verdicts.record_verdicts(catalogs, selection)
     if not hosts:
@@ -46,25 +52,26 @@ def build_site(work: Work) -> BuildResult:
         str(request.out),
         plan.pages,
         len(plan.signatures) - plan.pages,
-        parsed,
+        synced.parsed,
         site.files,
         site.bytes,
         dict(left_out.most_common()),
         warnings + _notes(left_out["damaged"], hosts, site.files, site.bytes),
+        synced.to_retry,
     )
 
 
-def _parse(work: Work) -> int:
-    """Returns how many pages had to be parsed."""
+def _parse(work: Work) -> Synced:
+    counts = []
     for catalog in work.catalogs:
         work.pool.limits = catalog.settings.limits
-        catalog.sync(work.pool, work.request.progress)
-    return sum(catalog.parsed for catalog in work.catalogs)
+        counts.append(catalog.sync(work.pool, work.request.progress))
+    return Synced(*map(sum, zip(*counts, strict=True)))
 
 
 def _select(work: Work) -> Selection:
     work.pool.prepare(merge.merge)  # the workers load numpy while the pages are selected
-    selection = Selection(work.catalogs, work.scratch)
+    selection = select_pages(work.catalogs, work.scratch)
     give_back_memory()
     return selection
 
@@ -81,11 +88,6 @@ def _plan(work: Work, selection: Selection, linking: Future[Linking], tuning: Tu
     language = work.request.settings.language
     salt = int(signature(__version__, site_format.VERSION, language, tuning.weights), 16)
     return make_plan(survey, linking.result(), work.scratch, tuning.weights, salt)
-
-
-def _count_left_out(work: Work, selection: Selection) -> Counter[str]:
-    damaged = Counter(damaged=sum(catalog.damaged for catalog in work.catalogs))
-    return verdicts.count_left_out(selection) + damaged
 
 
 def _nothing_to_index(work: Work, left_out: Counter[str]) -> HomecrawlError:

@@ -4,7 +4,7 @@ A *document* is a place in this order. Its *signature* is a hash of all that its
 """
 
 from array import array
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import compress
 from pathlib import Path
@@ -14,39 +14,22 @@ import numpy as np
 from numpy.typing import NDArray
 
 from homecrawl import urls
-from homecrawl.arrays import Flags, Hashes, Numbers, distinct, mix
-from homecrawl.corpus.catalog import Catalog
-from homecrawl.corpus.selection import DUPLICATE, Selection
-from homecrawl.corpus.summary import Summary
-from homecrawl.extract.file_types import HTML
+from homecrawl.arrays import Flags, Hashes, Numbers, mix
+from homecrawl.corpus.selection import Selection
+from homecrawl.corpus.variants import ALONE
 from homecrawl.index import scoring
-from homecrawl.index.analysis import naming
 from homecrawl.index.analysis.document import Job
 from homecrawl.index.analysis.link_analysis import Linking
 from homecrawl.index.analysis.link_texts import open_anchors
-from homecrawl.index.analysis.templates import Template, Templates
+from homecrawl.index.analysis.page_context import PageContext, PageContexts
+from homecrawl.index.analysis.survey import Survey
 from homecrawl.index.scoring import Weights
 from homecrawl.index.site.field_files import FieldValues
+from homecrawl.rules.publication import may_list
 
-_NO_TEMPLATE = Template()
 _URLS_AT_ONCE = 2000
 _SORTED_BYTES = 40
 _BYTES_PER_LINK_TEXT, _BYTES_PER_NAME = 33, 200
-
-
-class Survey(NamedTuple):
-    """What the selected pages say of themselves. Each array has a value for each of them."""
-
-    catalogs: Sequence[Catalog]
-    selection: Selection
-    templates: Templates
-    fields: FieldValues
-    contents: Hashes  # of the page and its URL
-    template_hashes: Hashes
-    title_is_shared: Flags
-    boosts: NDArray[np.float32]
-    text_sizes: NDArray[np.uint32]
-    link_shares: NDArray[np.float32]  # how much of the text is link texts
 
 
 class _Unfetched(NamedTuple):
@@ -62,7 +45,7 @@ class Plan:
     """The documents of an index. Each array but the last has a value for each of them."""
 
     selection: Selection
-    templates: Templates
+    contexts: PageContexts
     scratch: Path
     fields: FieldValues
     pages: int  # how many of the documents were fetched
@@ -72,9 +55,8 @@ class Plan:
     priors: NDArray[np.int32]  # in percent
     inbound: Numbers
     outbound: Numbers
-    groups: Numbers  # variants of one page have the same number; -1 for a page that has none
+    groups: Numbers  # variants of one page have the same number; ALONE for a page that has none
     preferences: Numbers  # within its group; the lowest is shown first
-    title_is_shared: Flags
     anchors: NDArray[np.void]  # link_texts.TARGET rows
     unfetched_urls: NDArray[np.uint64]  # where they are in the file of link texts
 
@@ -83,59 +65,21 @@ class Plan:
         documents, selection = iter(np.flatnonzero(wanted).data), self.selection
         pages = compress(selection.indexed(), wanted.data) if wanted.any() else ()
         for page, source, summary in pages:
-            url = selection.shown_url(page, source, summary)
-            template = _template(self.templates, summary)
-            title = naming.own_title(url, summary.title, template.affixes)
-            yield self._job(next(documents), source, summary.name, url, title, template)
+            context, store_id = (
+                self.contexts.of(page, source, summary),
+                selection.store_ids.item(page),
+            )
+            yield self._job(next(documents), source, store_id, summary.shown_url, context)
         for url in _read_urls(self.scratch, self.unfetched_urls[wanted[self.pages :]]):
-            yield self._job(next(documents), 0, "", url, "", _NO_TEMPLATE)
+            yield self._job(next(documents), 0, None, url, PageContext())
 
-    def _job(self, n: int, source: int, name: str, url: str, title: str, template: Template) -> Job:
+    def _job(
+        self, n: int, source: int, store_id: int | None, url: str, context: PageContext
+    ) -> Job:
         anchors = self.anchors["start"].item(n), self.anchors["count"].item(n)
-        signature, is_shared = self.signatures.item(n), self.title_is_shared.item(n)
         return Job(
-            signature, source, name, url, title, is_shared, template, anchors, self.sizes.item(n)
+            self.signatures.item(n), source, store_id, url, context, anchors, self.sizes.item(n)
         )
-
-
-def indexed_hosts(selection: Selection) -> list[str]:
-    return [selection.hosts[n] for n in distinct(selection.host_of[selection.kept]).tolist()]
-
-
-def survey_pages(catalogs: Sequence[Catalog], selection: Selection) -> Survey:
-    """The part of the plan that needs no links."""
-    kept = selection.kept
-    templates = Templates(summary for _, _, summary in selection.indexed() if summary.kind == HTML)
-    _, title, copies = np.unique(
-        mix(selection.host_of[kept], selection.titles[kept]),
-        return_inverse=True,
-        return_counts=True,
-    )
-    fields = FieldValues(catalogs)
-    contents, template_hashes = array("Q"), array("Q")
-    boosts, text_sizes, link_shares = array("f"), array("I"), array("f")
-    for document, (page, source, summary) in enumerate(selection.indexed()):
-        url = selection.shown_url(page, source, summary)
-        fields.add(document, source, url, summary.fields)
-        contents.append(int(summary.basis, 16) ^ (0 if url == summary.url else urls.number(url)))
-        template_hashes.append(_template(templates, summary).mark)
-        boosts.append(catalogs[source].settings.boost(url))
-        text_sizes.append(summary.text_size)
-        link_shares.append(len(summary.labels) / max(summary.text_size, 1))
-    for document, source in _copies_in_other_crawlers(selection):
-        fields.add_crawler(document, source)
-    return Survey(
-        catalogs,
-        selection,
-        templates,
-        fields,
-        np.array(contents),
-        np.array(template_hashes),
-        copies[title] >= naming.MANY,
-        np.array(boosts),
-        np.array(text_sizes),
-        np.array(link_shares),
-    )
 
 
 def make_plan(survey: Survey, linking: Linking, scratch: Path, weights: Weights, salt: int) -> Plan:
@@ -145,44 +89,29 @@ def make_plan(survey: Survey, linking: Linking, scratch: Path, weights: Weights,
     padding = 0, len(unfetched.places)  # extends a column of the pages to all documents
     anchors = np.concatenate([targets.cached, targets.uncached[unfetched.places]])
     contents = np.concatenate([survey.contents, unfetched.contents])
-    title_is_shared = np.pad(survey.title_is_shared, padding)
-    template_hashes = np.pad(survey.template_hashes, padding)
+    context_hashes = np.pad(survey.context_hashes, padding)
+    groups, kept = survey.selection.groups, survey.selection.kept
     link_text_sizes = np.uint32(_BYTES_PER_LINK_TEXT) * anchors["count"]
-    priors = scoring.priors(weights, linking.page_rank, survey.link_shares)
+    priors = scoring.priors(weights, linking.page_rank, survey.standing)
     priors = np.pad(priors, padding, constant_values=weights.unfetched)
     priors *= np.concatenate([survey.boosts, unfetched.boosts])
     return Plan(
         selection=survey.selection,
-        templates=survey.templates,
+        contexts=survey.contexts,
         scratch=scratch,
         fields=survey.fields,
         pages=len(survey.contents),
         contents=contents,
-        signatures=mix(
-            contents ^ np.uint64(salt), template_hashes, title_is_shared, anchors["mark"]
-        ),
+        signatures=mix(contents ^ np.uint64(salt), context_hashes, anchors["mark"]),
         sizes=np.pad(survey.text_sizes, padding) + link_text_sizes + _BYTES_PER_NAME,
         priors=np.maximum(np.round(100 * priors), 1).astype(np.int32),
         inbound=np.pad(linking.inbound, padding),
         outbound=np.pad(linking.outbound, padding),
-        groups=np.full(len(contents), -1, np.int32),
-        preferences=np.zeros(len(contents), np.int32),
-        title_is_shared=title_is_shared,
+        groups=np.pad(groups.group[kept], padding, constant_values=ALONE),
+        preferences=np.pad(groups.preference[kept], padding),
         anchors=anchors,
         unfetched_urls=targets.urls[unfetched.places],
     )
-
-
-def _template(templates: Templates, summary: Summary) -> Template:
-    return templates.of(summary.url) if summary.kind == HTML else _NO_TEMPLATE
-
-
-def _copies_in_other_crawlers(selection: Selection) -> Iterator[tuple[int, int]]:
-    """A page that two crawlers have is one result, under both names. Yields document and source."""
-    copies = np.flatnonzero(selection.verdicts == selection.code(DUPLICATE))
-    documents = np.flatnonzero(selection.kept).searchsorted(selection.final[copies])
-    sources = np.searchsorted(selection.starts, copies, "right") - 1
-    return zip(documents.tolist(), sources.tolist(), strict=True)
 
 
 def _list_unfetched(survey: Survey, scratch: Path, offsets: NDArray[np.uint64]) -> _Unfetched:
@@ -195,7 +124,7 @@ def _list_unfetched(survey: Survey, scratch: Path, offsets: NDArray[np.uint64]) 
     starts = (urls.bare(url).encode() for url in _read_urls(scratch, offsets))
     order = np.argsort(np.fromiter(starts, f"S{_SORTED_BYTES}"), kind="stable")
     for place, url in zip(order.data, _read_urls(scratch, offsets[order]), strict=True):
-        if all(catalog.admission.may_list(url) for catalog in catalogs):
+        if all(may_list(catalog.admission, url) for catalog in catalogs):
             document = len(survey.contents) + len(places)
             source, *other_sources = np.flatnonzero(linkers[place]).tolist()
             survey.fields.add(document, source, url, {})
@@ -216,8 +145,8 @@ def _linking_sources(survey: Survey, scratch: Path, offsets: NDArray[np.uint64])
     in_order = hashes[order]
     linkers = np.zeros((len(hashes), len(survey.catalogs)), bool)
     selection = survey.selection
-    is_shown = selection.kept[selection.final]  # itself, or as the page that it is a copy of
-    for _, source, summary in compress(selection.pages(), is_shown.data):
+    is_shown = selection.kept[selection.table.final]  # itself, or as the page that it is a copy of
+    for _, source, summary in selection.summaries.chosen(is_shown):
         targets = np.frombuffer(summary.targets, "<u8")
         nearest = in_order[:-1].searchsorted(targets)
         linkers[order[nearest[in_order[nearest] == targets]], source] = True

@@ -55,3 +55,4 @@ class BuildResult(msgspec.Struct):
     bytes: int = 0
     left_out: dict[str, int] = msgspec.field(default_factory=dict)
     notes: list[str] = msgspec.field(default_factory=list)
+    to_retry: int = 0  # pages that failed for a cause that may pass: the next build tries again

@@ -95,6 +95,10 @@ class Weights(NamedTuple):
     # Priors.
     page_rank: float = 0.25
     hub: float = 0.2  # taken from a page that is all links
+    archive: float = 0.7
+    home: float = 1.2
+    age: float = 0.06  # from the oldest page to the newest
+    superseded: float = 0.25  # taken from a page with many newer editions, and half for one
     unfetched: float = 0.3
     stop_word: float = 0.1
     # For the readers, in percent.
@@ -182,7 +186,24 @@ def rarity(pages_with: Ints, pages: int) -> Floats:
     return 16 * np.log1p(odds)
 
 
-def priors(weights: Weights, page_rank: Floats, link_share: Floats) -> Floats:
+class Standing(NamedTuple):
+    """What a page's prior depends on, beside its PageRank. Each array has a value for each page."""
+
+    link_share: Floats  # how much of its text is link texts
+    is_archive: NDArray[np.bool_]  # a listing with excerpts
+    stands_for_its_site: NDArray[np.bool_]
+    age: Floats  # from 0 for the newest page to 1 for the oldest
+    newer_editions: Ints
+
+
+def priors(weights: Weights, page_rank: Floats, standing: Standing) -> Floats:
     """Bounded on both sides, so that no link farm or menu can decide a ranking."""
-    standing: Floats = np.clip(np.log2(np.maximum(page_rank, 1e-9)), -2, 4) / 4
-    return (1 + weights.page_rank * standing) * (1 - weights.hub * np.minimum(link_share, 1))
+    popularity: Floats = np.clip(np.log2(np.maximum(page_rank, 1e-9)), -2, 4) / 4
+    as_a_list = (1 - weights.hub * np.minimum(standing.link_share, 1)) * np.where(
+        standing.is_archive, weights.archive, 1
+    )
+    superseded = 1 - 1 / (1 + standing.newer_editions)
+    by_date = (1 + weights.age * (0.5 - standing.age)) * (1 - weights.superseded * superseded)
+    by_role = np.where(standing.stands_for_its_site, weights.home, as_a_list * by_date)
+    prior: Floats = (1 + weights.page_rank * popularity) * by_role
+    return prior

@@ -1,46 +1,47 @@
-"""The record of why each cached URL is in the index or not, for `why` and the build's report."""
+"""Puts on record what a build made of each cached URL."""
 
-from collections import Counter
 from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from homecrawl import files
+from homecrawl.corpus.build_record import PageRecord, write_records
 from homecrawl.corpus.catalog import Catalog
-from homecrawl.corpus.selection import DUPLICATE, Selection
+from homecrawl.corpus.selection import Selection
+from homecrawl.corpus.variants import ALONE
+from homecrawl.kinds.verdict import CONTENT
+from homecrawl.reasons import Reason, Refusal
 
 _WARNINGS_SHOWN = 5
 
 
 def record_verdicts(catalogs: Sequence[Catalog], selection: Selection) -> list[str]:
     """Returns some warnings about fields and selectors."""
-    warnings, verdicts = list[str](), selection.verdicts.data
-    originals = set(selection.final[selection.verdicts == selection.code(DUPLICATE)].tolist())
-    pages = selection.pages() if originals else ()
-    shown = {n: summary.url for n, _, summary in pages if n in originals}
+    warnings, final = list[str](), selection.table.final
+    is_original = np.zeros(len(final), bool)
+    is_original[final[selection.refusals.because(Reason.DUPLICATE)]] = True
+    originals = selection.summaries.chosen(is_original) if is_original.any() else ()
+    shown = {page: summary.shown_url for page, _, summary in originals}
 
-    def lines(source: int) -> Iterator[str]:
+    def records(source: int) -> Iterator[PageRecord]:
         for page, _, summary in selection.pages(source):
-            verdict = selection.reasons[verdicts[page]]
-            if verdict == DUPLICATE:
-                verdict += f": it is shown as {shown.get(int(selection.final[page]))}"
-            if summary.warnings and not verdict and len(warnings) <= _WARNINGS_SHOWN:
+            refusal, verdict = selection.refusal(page), selection.verdict(page)
+            if refusal and refusal.reason is Reason.PROBE:
+                continue
+            if refusal and refusal.reason is Reason.DUPLICATE:
+                refusal = Refusal(Reason.DUPLICATE, f"it is shown as {shown[final.item(page)]}")
+            if summary.warnings and not refusal and len(warnings) <= _WARNINGS_SHOWN:
                 warnings.append(f"{summary.url}: {summary.warnings[0]}")
-            yield f"{summary.url}\t{verdict}\n"
+            is_judged = refusal is None or verdict is not CONTENT
+            group = selection.groups.group.item(page)
+            yield PageRecord(
+                summary.url,
+                refusal,
+                verdict if is_judged else None,
+                None if group == ALONE else group,
+            )
 
     for source, catalog in enumerate(catalogs):
-        temporary = catalog.workspace.verdicts.with_suffix(".tmp")
-        with temporary.open("w", encoding="utf-8", newline="\n") as file:
-            file.writelines(lines(source))
-        files.replace(temporary, catalog.workspace.verdicts)
+        write_records(catalog.workspace, records(source))
     if len(warnings) > _WARNINGS_SHOWN:
         warnings[-1] = "More pages have such problems: `inspect URL` shows a page's."
     return warnings
-
-
-def count_left_out(selection: Selection) -> Counter[str]:
-    left_out: Counter[str] = Counter()
-    counts = np.bincount(selection.verdicts)[1:].tolist()
-    for reason, count in zip(selection.reasons[1:], counts, strict=False):
-        left_out[reason.partition(":")[0]] += count
-    return +left_out

@@ -17,12 +17,7 @@ from homecrawl.kinds.verdict import PageKind, Verdict, judge
 from homecrawl.kinds.volatile import line_hash
 
 _WORD = re.compile(r"\w+")
-_COUNTER = re.compile(
-    r"\d:\d\d:\d\d|visit(?:or|s|ed)|\bviews?\b|viewed|\bhits?\b|generated|session|\bago\b|besucher"
-    r"|aufrufe|visiteur|visitas|просмотр",
-    re.IGNORECASE,
-)
-_LONGEST_COUNTER, _LONGEST_VALUE = 120, 20  # characters
+_LONGEST_VALUE = 20  # characters
 _MOST_NEW_LINES = 40
 _LOST_SHARE = 0.7  # of a page's own text
 _SHRUNK_TO, _SHORTEST_SHRUNK = 1 / 3, 80
@@ -79,7 +74,7 @@ def compare(old: Page, new: Page) -> Difference:
         if role != Role.SECONDARY and shape[line] not in new_shapes
     )
     main = [line for line, role in came.items() if role != Role.SECONDARY]
-    figures = [line for line in main if shape[line] in old_shapes and not _is_counter(line)]
+    figures = [line for line in main if shape[line] in old_shapes and not volatile.is_counter(line)]
     echoes, in_order = volatile.echoes(new.url), list(new_lines)
 
     def notice_hash(line: str) -> int:
@@ -108,10 +103,6 @@ def _facts(page: Page) -> tuple[object, ...]:
 def _size_without(line: str, words: set[str]) -> int:
     its_words = _WORD.findall(line.lower())
     return len(line) * sum(word not in words for word in its_words) // max(len(its_words), 1)
-
-
-def _is_counter(line: str) -> bool:
-    return len(line) <= _LONGEST_COUNTER and _COUNTER.search(line) is not None
 
 
 def judge_changes(

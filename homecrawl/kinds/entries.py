@@ -7,9 +7,10 @@ from msgspec import Struct
 
 from homecrawl import urls
 from homecrawl.extract.page import Page, Section
+from homecrawl.extract.titles import title_parts
 from homecrawl.kinds.volatile import line_hash
 
-OPENINGS_OF_A_PAGE, OPENINGS_OF_AN_ENTRY = 8, 3
+NAMES_OF_A_PAGE, OPENINGS_OF_A_PAGE, OPENINGS_OF_AN_ENTRY = 2, 8, 3
 _OPENING_WORDS, _OPENING_CHARACTERS = 4, 16
 _MOST_LINES_SEARCHED = 400  # for a link that shares its line with other text
 _SHORTEST_LEADING_LINK = 8  # characters
@@ -33,13 +34,20 @@ def opening(text: str) -> int:
     return line_hash("".join(filter(str.isalnum, start))[:_OPENING_CHARACTERS])
 
 
-def page_openings(page: Page, main: Sequence[Section]) -> list[int]:
+def page_names(page: Page) -> list[int]:
+    """How the text of a link that gives this page's name would start."""
+    return [opening(page.heading), opening(title_parts(page.title)[0])]
+
+
+def page_openings(page: Page) -> list[int]:
     """Where an excerpt of this page may start. An excerpt runs on across the ends of lines."""
     lines: list[str] = []
-    for section in main:
-        lines += section.text.split("\n", OPENINGS_OF_A_PAGE)[:OPENINGS_OF_A_PAGE]
-        if len(lines) >= OPENINGS_OF_A_PAGE:
+    link_texts = {link.text for link in page.links if not link.menu and link.url != page.canonical}
+    for section in (section for section in page.sections if not section.is_secondary):
+        is_an_entry = section.level > 1 and section.heading in link_texts
+        if is_an_entry or len(lines) >= OPENINGS_OF_A_PAGE:
             break
+        lines += section.text.split("\n", OPENINGS_OF_A_PAGE)[:OPENINGS_OF_A_PAGE]
     lines = [line[:200] for line in lines if line][:OPENINGS_OF_A_PAGE]
     starts = [page.description, *(" ".join(lines[n : n + 3]) for n in range(len(lines)))]
     return [opening(start) for start in starts if start][:OPENINGS_OF_A_PAGE]

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from homecrawl.extract.page import Feature
 from homecrawl.kinds.outline import Outline, Role
+from homecrawl.kinds.volatile import YEAR
 
 REPEATED_SHARE = 0.5  # of the pages
 FEWEST_FOR_REPETITION = 3  # pages
@@ -41,23 +42,24 @@ class BlankPages:
     """Counts the pages of one host that say the same, or nothing, under different names."""
 
     def __init__(self) -> None:
-        self._years: dict[int, Counter[int]] = defaultdict(Counter)  # by `undated_hash`
+        self._dates: dict[int, set[str]] = defaultdict(set)  # by `undated_hash`
         self._picture_pages = 0
 
     def add(self, page: Outline) -> None:
         self._picture_pages += is_picture_page(page)
         if page.undated_hash and not page.has_download:
-            self._years[page.undated_hash][page.year] += 1
+            self._dates[page.undated_hash].add(page.date)
 
     def profile(self, repeated: Collection[int], made_up_answer: Outline | None) -> HostProfile:
-        # A notice that is issued again each year is not a calendar.
-        blank_dates = {
-            text
-            for text, years in self._years.items()
-            if years.total() >= max(_FEWEST_BLANK_DATES, _FEWEST_DATES_A_YEAR * len(years))
-        }
+        blank_dates = {text for text, dates in self._dates.items() if _is_a_calendar(dates)}
         has_picture_pages = self._picture_pages >= _FEWEST_PICTURE_PAGES
         return HostProfile(repeated, blank_dates, has_picture_pages, made_up_answer)
+
+
+def _is_a_calendar(dates: set[str]) -> bool:
+    """A notice that is issued again each year is not one."""
+    years = set(YEAR.findall(" ".join(dates)))
+    return len(dates) >= max(_FEWEST_BLANK_DATES, _FEWEST_DATES_A_YEAR * len(years))
 
 
 def learn_profile(pages: Iterable[Outline], made_up_answer: Outline | None = None) -> HostProfile:

@@ -1,6 +1,7 @@
 """What a verdict needs of a page, small enough to keep for every page of a crawl."""
 
 import re
+import zlib
 from array import array
 from collections.abc import Iterator
 from enum import IntEnum
@@ -49,6 +50,7 @@ class Outline(Struct, array_like=True):
     sizes: bytes = b""  # uint16
     roles: bytes = b""
     middle_size: int = 0  # of the main text between those lines
+    middle_hash: int = 0  # the sum of its lines' hashes
     entries: list[ListEntry] = []
     has_download: bool = False
     features: list[Feature] = []
@@ -56,7 +58,7 @@ class Outline(Struct, array_like=True):
     # The rest is for pages with little main text.
     steady_hashes: bytes = b""  # of the title and of each line, without echoes of the address
     undated_hash: int = 0  # of all the main text without its dates, if it is named by a date
-    year: int = 0  # of that date
+    date: str = ""  # as it is written
     is_named_like_a_file: bool = False
 
     def lines(self) -> Iterator[Line]:
@@ -91,15 +93,16 @@ def outline(page: Page) -> Outline:
     lines, roles = lines_and_roles(page)
     middle = slice(EDGE_LINES, max(EDGE_LINES, len(lines) - EDGE_LINES))
     in_middle = zip(lines[middle], roles[middle], strict=True)
-    middle_size = sum([len(line) for line, role in in_middle if role != Role.SECONDARY])
+    between = [line for line, role in in_middle if role != Role.SECONDARY]
     del lines[middle], roles[middle]
     found = Outline(
         is_home(page.url),
         bool(page.title),
-        array("I", map(line_hash, lines)).tobytes(),
+        array("I", map(zlib.crc32, map(str.encode, lines))).tobytes(),
         array("H", [min(len(line), _LONGEST_SIZE) for line in lines]).tobytes(),
         bytes(roles),
-        middle_size,
+        sum(map(len, between)),
+        sum(map(zlib.crc32, map(str.encode, between))),
         _kept_entries(page, main, main_size),
         features=page.features,
     )
@@ -140,7 +143,7 @@ def _describe_short_page(found: Outline, page: Page, lines: list[str]) -> None:
     found.steady_hashes = array("I", map(line_hash, steady)).tobytes()
     named = "\n".join([page.title, *names, *text[:1], page.url])
     if volatile.YEAR.search(named) and (date := volatile.DATE.search(named)):
-        found.year = int(volatile.YEAR.findall(date[0])[0])
+        found.date = date[0]
         # A month's grid is lines of one or two digits.
         undated = [volatile.DATE.sub("", line) for line in (page.title, *names, *text)]
         found.undated_hash = line_hash("\n".join(u for u in undated if len(u) > 2))

@@ -65,6 +65,8 @@ def judge(
     borrowed_size: BorrowedSize = seemingly_borrowed,
 ) -> Verdict:
     """With less known of the host and of the linked pages, the verdict is provisional."""
+    if page.middle_size > _ON_A_PARKING_PAGE and not page.entries:
+        return CONTENT
     own = [line for line in page.lines() if line.hash not in host.repeated_lines]
     text_size = page.middle_size + sum(line.size for line in own if line.role == Role.TEXT)
     link_size = sum(line.size for line in own if line.role == Role.LINK)
@@ -152,9 +154,11 @@ def _as_empty(page: Outline, host: HostProfile, own: list[Line], text_size: int)
 
 def _as_listing(page: Outline, size: int, borrowed_size: BorrowedSize) -> Verdict | None:
     borrowed = [borrowed_size(entry) for entry in page.entries]
-    has_excerpt = any(b > e.name_size for b, e in zip(borrowed, page.entries, strict=True))
-    is_list = has_excerpt or sum(map(bool, borrowed)) >= _FEWEST_BARE_LINKS
+    teasers = [e for b, e in zip(borrowed, page.entries, strict=True) if b > e.name_size]
+    # One link above a short text is as likely to be its author or its category.
+    has_teasers = len(teasers) > 1 or any(entry.looks_like_teaser for entry in teasers)
+    is_list = has_teasers or len(borrowed) >= _FEWEST_BARE_LINKS
     if not is_list or sum(borrowed) < _LISTED_SHARE * size:
         return None
     share = min(1, sum(borrowed) / max(size, 1))
-    return Verdict(PageKind.LISTING, f"{share:.0%} of its text is links to other pages or excerpts")
+    return Verdict(PageKind.LISTING, f"{share:.0%} of its text is links and what they lead to")

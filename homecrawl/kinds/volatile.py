@@ -18,7 +18,12 @@ DATE = re.compile(
     rf"|\b(?:\w+,? )?\d\d?(?:\.|st|nd|rd|th)? (?:de |of )?\w+,? (?:de )?{_YEAR}"
     rf"|\b(?:\w+, )?\w+ (?:\d\d?(?:st|nd|rd|th)?,? |de )?{_YEAR}"
 )
-_SHORTEST_ECHO = 4
+_COUNTER = re.compile(
+    r"\d:\d\d:\d\d|visit(?:or|s|ed)|\bviews?\b|viewed|\bhits?\b|generated|session|\bago\b|besucher"
+    r"|aufrufe|visiteur|visitas|просмотр",
+    re.IGNORECASE,
+)
+_SHORTEST_ECHO, _LONGEST_COUNTER = 4, 120  # characters
 
 
 def line_hash(line: str) -> int:
@@ -40,6 +45,11 @@ def without_echoes(line: str, its_echoes: list[str]) -> str:
     for echo in its_echoes:
         line = line.replace(echo, "")
     return _CLOCK_OR_ID.sub("", line)
+
+
+def is_counter(line: str) -> bool:
+    """Such as "Visitors: 10,482", or the time at which the page was made."""
+    return len(line) <= _LONGEST_COUNTER and bool(_COUNTER.search(line) and _FIGURE.search(line))
 
 
 def without_figures(line: str) -> str:

@@ -3,9 +3,13 @@
 from collections.abc import Iterable
 from pathlib import Path
 
+from msgspec import msgpack
+from msgspec.structs import replace
+
 from homecrawl import urls
 from homecrawl.errors import UsageError
 from homecrawl.extract.file_types import ASSETS
+from homecrawl.extract.page import Page, Value
 from homecrawl.reasons import Reason, Refusal
 from homecrawl.rules.admission import UNLIMITED, Admission
 from homecrawl.rules.logins import Logins, looks_like_logout
@@ -47,6 +51,30 @@ def without_tokens(logins: Logins, data: bytes) -> bytes:
     for token in logins.token_spellings:
         data = data.replace(token, b"x" * len(token))
     return data
+
+
+def public_page(logins: Logins, page: Page, login: bool) -> Page:
+    """The page with no secret in its own address, in any other that it holds, or in its text."""
+    if not (login or logins.exist):
+        return page
+
+    def public(address: str) -> str:
+        return public_url(logins, address, login)
+
+    def public_value(value: Value) -> Value:
+        is_address = isinstance(value, str) and value.startswith(("http://", "https://", "/"))
+        return public(str(value)) if is_address else value
+
+    page = replace(
+        page,
+        url=public(page.url),
+        canonical=public(page.canonical),
+        redirect=public(page.redirect),
+        links=[replace(link, url=public(link.url)) for link in page.links],
+        fields={name: list(map(public_value, values)) for name, values in page.fields.items()},
+    )
+    # The x's are as many as the token's bytes, so the encoding stays valid.
+    return msgpack.decode(without_tokens(logins, msgpack.encode(page)), type=Page)
 
 
 def may_list(admission: Admission, url: str) -> bool:

@@ -3,7 +3,9 @@
 import json
 import random
 import shutil
+import sqlite3
 import time
+from contextlib import closing
 
 import pytest
 
@@ -101,9 +103,9 @@ def test_the_state_keeps_nothing_of_pages_that_changed_or_went(tmp_path):
     for file in (tmp_path / "cache").glob(f"{urls.key(BASE + 'a')}.*"):
         file.unlink()
     assert found(index_of(tmp_path, {"b": page("urn")}), "kettle teapot urn saucer") == ["b", "c"]
-    with Store(tmp_path / "cache/.state/parsed") as store:
-        rows = list(store.values(""))
-    assert len(rows) == 4 and not any(b"kettle" in row or b"teapot" in row for row in rows)
+    with closing(sqlite3.connect(tmp_path / "cache/.state/parsed/pages.db")) as database:
+        rows = [row for (row,) in database.execute("SELECT page FROM pages")]
+    assert len(rows) == 2 and not any(b"kettle" in row or b"teapot" in row for row in rows)
 
 
 def test_very_large_pages_take_turns_among_small_ones(tmp_path):

@@ -59,7 +59,6 @@ def test_a_start_urls_token_is_a_login(serve, tmp_path):
     assert [p.title for p in api.pages(tmp_path)] == ["weather"]
 
 
-@pytest.mark.xfail(reason="the build does not call public_url yet")
 def test_pages_that_the_user_publishes_lose_their_secrets(serve, tmp_path):
     site = token_site(serve)
     write(
@@ -71,7 +70,7 @@ def test_pages_that_the_user_publishes_lose_their_secrets(serve, tmp_path):
         assert b"Zk81hhQ2" not in data or way == "warc", way  # whose bodies are as served
     found = {result.url for result in api.search("minutes", dir=tmp_path).results}
     assert found == {f"{site.url}/{path}" for path in ("", "minutes", "mine")}
-    assert api.search(TOKEN, dir=tmp_path).total == 0
+    assert api.search(f'"{TOKEN}"', dir=tmp_path).total == 0
 
 
 def test_a_token_makes_private_the_hosts_that_its_cookie_opens(serve, tmp_path):

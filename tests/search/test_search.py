@@ -215,7 +215,7 @@ def test_one_result_for_duplicates_and_canonical_urls(tmp_path):
     assert [found(index, word) for word in ("alpha", "beta", "gamma")] == [
         ["the/original"],
         ["b/"],
-        ["c"],
+        ["c?x=1"],
     ]
     assert len(found(index, "delta")) == 3
 

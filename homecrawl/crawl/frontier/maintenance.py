@@ -4,6 +4,7 @@ and Ctrl-C are served in between, and each can be cut off at any step and done a
 from collections.abc import Iterator
 
 from homecrawl import urls
+from homecrawl.corpus.build_record import read_records
 from homecrawl.crawl.frontier.discovery import Discovery
 from homecrawl.crawl.frontier.frontier import FAILED, QUEUED, SKIPPED, Frontier, Meta, Record
 from homecrawl.crawl.politeness.robots import Robots
@@ -104,8 +105,9 @@ def check_against_cache(discovery: Discovery, workspace: Workspace, now: float) 
                     discovery.judge(record)
         yield
     if frontier.meta.refresh and admission.limits_depth:
-        for url, verdict in workspace.read_verdicts():  # indexed, although no link leads there now
-            if not verdict and (reach := admission.reach(url)) and not frontier.get(url):
+        for url in (r.url for r in read_records(workspace) if r.refusal is None):
+            # It is indexed, although no link leads there now.
+            if (reach := admission.reach(url)) and not frontier.get(url):
                 discovery.offer(url, reach.depth if reach.depth < UNLIMITED else 1, -1, "")
     if frontier.meta.checked and with_files == sum(1 for _ in cache.keys()):  # noqa: SIM118
         return

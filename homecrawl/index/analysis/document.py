@@ -10,21 +10,26 @@ import msgspec
 from zlib_ng import zlib_ng
 
 from homecrawl import urls, words
+from homecrawl.corpus.page_store import PageStore
 from homecrawl.extract.fields import DEFAULT_FIELDS, as_text
-from homecrawl.extract.page import TERM, Page, Section, one_line
-from homecrawl.index.analysis import acronyms, naming
+from homecrawl.extract.file_types import HTML
+from homecrawl.extract.language import language_tag
+from homecrawl.extract.page import Page, one_line
+from homecrawl.extract.titles import title_parts
+from homecrawl.index.analysis import acronyms, borrowed_text, naming
+from homecrawl.index.analysis.boilerplate import without_template
 from homecrawl.index.analysis.link_texts import AnchorFiles
-from homecrawl.index.analysis.templates import Template, without_template
+from homecrawl.index.analysis.page_context import PageContext
+from homecrawl.index.analysis.stored_text import Passage, cut_into_pieces
 from homecrawl.index.scoring import LineKind
+from homecrawl.kinds.volatile import line_hash
 from homecrawl.settings import Field
 
-PIECE = 8000  # characters; under 3 KB packed
-MOST_PIECES = 1023
-_LEVEL = 5
+_COMPRESSION_LEVEL = 5
 _LONGEST_DESCRIPTION = 400
 _URL_NOISE = re.compile(r"(?:/(?:index|default))?\.(?:s?html?|php|aspx?|jsp)$", re.IGNORECASE)
 _URL_BREAKS = str.maketrans("/?&", "\n\n\n")
-_KIND_OF_LEVEL = [LineKind(level) for level in range(TERM + 1)]
+_OFTEN_SITE_WIDE = "description", "keywords"
 
 _TypedFields = list[tuple[str, Field, list[str]]]  # name, definition, and a page's values as text
 
@@ -34,22 +39,11 @@ class Job(NamedTuple):
 
     signature: int
     source: int
-    name: str  # in the catalog; "" for a page that is known only by the links to it
+    store_id: int | None  # None for a page that is known only by the links to it
     url: str
-    title: str
-    title_is_shared: bool
-    template: Template
+    context: PageContext
     anchors: tuple[int, int]  # their start and count
     size: int
-
-
-class Passage(msgspec.Struct, gc=False):
-    """One or more lines of one kind, to be scored."""
-
-    text: str
-    kind: LineKind
-    piece: int = 0  # of the stored text, which holds these lines
-    votes: int = 0  # for a link text, in link_texts.VOTE_STEPS for each doubling of its users
 
 
 class Document(NamedTuple):
@@ -64,58 +58,93 @@ class Document(NamedTuple):
 
 
 def make_document(
-    job: Job, page: Page, fields: Mapping[str, Field], anchors: AnchorFiles
+    job: Job, store: PageStore, fields: Mapping[str, Field], anchors: AnchorFiles
 ) -> Document:
+    context = job.context
+    page = Page(job.url) if job.store_id is None else store.page(job.store_id)
+    page.fields = context.complete_fields(page.fields, fields)
     own_links = frozenset(page.link_texts)
-    page.sections = without_template(page.sections, job.template, own_links)
-    pieces, body = _cut(page.sections)
+    pieces, body = _own_text(page, own_links, context, store)
     text = "\n".join([passage.text for passage in body])
     links = anchors.link_texts(*job.anchors)
+    title = naming.own_title(job.url, page.title, context.template.affixes)
     typed_fields = [
         (name, fields.get(name) or DEFAULT_FIELDS[name], list(map(as_text, values)))
         for name, values in page.fields.items()
     ]
-    others = [*_naming_passages(job, page, links), *_field_passages(typed_fields)]
+    others = [] if context.is_later_page else list(_naming_passages(job, page, title, links))
+    others += _field_passages(typed_fields, context)
     is_link = bytes(map(own_links.__contains__, text.split("\n") if text else ()))
-    name = naming.choose_name(job.url, job.title, job.title_is_shared, page.heading, links)
-    about = {"url": job.url, "name": name, "pieces": len(pieces)} | _about(
-        job, page, name, typed_fields
-    )
+    name = naming.choose_name(job.url, title, context.title_is_shared, page.heading, links)
+    about = {"url": job.url, "name": name, "pieces": len(pieces)}
+    about |= _about(job, page, "" if title in name else title, typed_fields)
     return Document(
         page.language,
         body + others,
         is_link + bytes(sum(passage.text.count("\n") + 1 for passage in others)),
         _text_field_hashes(typed_fields),
-        list(acronyms.learn(f"{job.title}\n{text}", page.abbreviations)),
-        [
-            zlib_ng.compress(
-                msgspec.json.encode(about | {"piece": n}) + f"\n{piece}".encode(), _LEVEL
-            )
-            for n, piece in enumerate(pieces)
-        ],
+        list(acronyms.learn(f"{title}\n{text}", page.abbreviations)),
+        [_packed(about | {"piece": n}, piece) for n, piece in enumerate(pieces)],
     )
 
 
-def _naming_passages(job: Job, page: Page, links: list[naming.LinkText]) -> Iterator[Passage]:
+def _packed(about: Mapping[str, object], text: str) -> bytes:
+    return zlib_ng.compress(msgspec.json.encode(about) + f"\n{text}".encode(), _COMPRESSION_LEVEL)
+
+
+def _own_text(
+    page: Page, own_links: frozenset[str], context: PageContext, store: PageStore
+) -> tuple[list[str], list[Passage]]:
+    """Without the site's template, and on a listing without what belongs to other pages."""
+    page.sections = without_template(page.sections, context.template, own_links)
+    if (borrowing := context.borrowing) is None:
+        return cut_into_pieces(page.sections)
+    lent = {text for text in own_links if line_hash(text) in borrowing.link_texts}
+    owners = [_owners_text(store, owner) for owner in borrowing.owners]
+    repeated = context.template.repeated
+    sections = borrowed_text.without_borrowed_text(page.sections, owners, repeated, lent)
+    pieces, passages = cut_into_pieces(sections)
+    for passage in passages:
+        passage.text = "\n".join(borrowed_text.without_links(passage.text.split("\n"), lent))
+    return pieces, [passage for passage in passages if passage.text]
+
+
+@lru_cache(maxsize=200)
+def _owners_text(store: PageStore, owner: int) -> str:
+    return borrowed_text.owners_text(store.page(owner))
+
+
+def _naming_passages(
+    job: Job, page: Page, title: str, links: list[naming.LinkText]
+) -> Iterator[Passage]:
     """What names a page or its subject: defined terms, link texts, its title and its URL."""
     yield Passage("\n".join(page.defined), LineKind.DEFINED)
-    for link in links:
-        if not naming.is_generic(link.text):
-            yield Passage(link.text, LineKind.LINK, votes=link.votes)
-    if job.title_is_shared or naming.is_generic(job.title):
-        yield Passage(job.title, LineKind.META)
-        yield Passage(page.heading, LineKind.TITLE)
+    links = [link for link in links if not naming.is_generic(link.text)]
+    yield from (Passage(link.text, LineKind.LINK, votes=link.votes) for link in links)
+    if job.context.title_is_shared or naming.is_generic(title):
+        yield Passage(title, LineKind.META)
+        names = [page.heading]
     else:
-        yield Passage("\n".join(naming.title_parts(job.title)), LineKind.TITLE)
-    yield Passage(page.title.replace(job.title, "\n", 1), LineKind.META)  # the site's name
+        names = title_parts(title)
+    if job.context.stands_for_its_site:  # what the site is called is this page's name
+        called = (link.text for link in links[: naming.LINK_TEXTS_TRIED] if not link.is_shared)
+        names = list(dict.fromkeys([*names, job.context.site_name, *called]))
+        yield Passage(urls.hostname(job.url).removeprefix("www."), LineKind.URL)
+    yield Passage("\n".join(names), LineKind.TITLE)
+    yield Passage(page.title.replace(title, "\n", 1), LineKind.META)  # the site's name
     path = _URL_NOISE.sub("", job.url.split("/", 3)[3]) or urls.hostname(job.url)
     yield Passage(one_line(unquote(path)).translate(_URL_BREAKS), LineKind.URL)
 
 
-def _field_passages(fields: _TypedFields) -> Iterator[Passage]:
-    for _, field, values in fields:
+def _field_passages(fields: _TypedFields, context: PageContext) -> Iterator[Passage]:
+    for name, field, values in fields:
+        is_the_sites = context.description_is_shared or context.is_later_page
+        if is_the_sites and name in _OFTEN_SITE_WIDE:
+            continue
         if field.search and field.type != "boolean" and not field.system:
             yield Passage("\n".join(values), LineKind.META)
+        elif field is DEFAULT_FIELDS["date"]:
+            yield Passage(values[0].partition("-")[0], LineKind.META)  # its year
 
 
 def _text_field_hashes(fields: _TypedFields) -> set[int]:
@@ -126,84 +155,27 @@ def _text_field_hashes(fields: _TypedFields) -> set[int]:
     return found
 
 
-def _about(job: Job, page: Page, name: str, fields: _TypedFields) -> dict[str, object]:
+def _about(job: Job, page: Page, title: str, fields: _TypedFields) -> dict[str, object]:
     """What a result shows beside its name and snippet. Keys without a value are left out."""
+    first = {name: values[0][:_LONGEST_DESCRIPTION] for name, _, values in fields}
+    description = "" if job.context.description_is_shared else page.description
     about = {
-        "description": page.description[:_LONGEST_DESCRIPTION],
+        "description": description[:_LONGEST_DESCRIPTION],
         "fields": {
             name: [value[:_LONGEST_DESCRIPTION] for value in values]
             for name, field, values in fields
             if field.show
         },
-        "title": "" if job.title in name else job.title[:_LONGEST_DESCRIPTION],
-        "unfetched": not job.name,
+        "title": title[:_LONGEST_DESCRIPTION],
+        "date": first.get("date"),
+        "site_name": first.get("site_name"),
+        "filetype": "" if first.get("filetype") == HTML else first.get("filetype"),
+        "lang": language_tag(page.language)[:_LONGEST_DESCRIPTION],
+        "unfetched": job.store_id is None,
     }
     return {key: value for key, value in about.items() if value}
-
-
-def _cut(sections: list[Section]) -> tuple[list[str], list[Passage]]:
-    """The text in pieces as it is stored for snippets, and the same text as passages.
-
-    A piece has a line for each block, and `anchor TAB heading` for each heading. One that starts
-    within a section repeats the section's line.
-    """
-    lines: list[str] = []
-    pieces, passages = [lines], []
-    size, opening, anchors = 0, "", [""] * (TERM + 1)
-    for section in _short_sections(sections):
-        heading, text = section.heading, section.text
-        opens = section.anchor or (heading and section.level < TERM)
-        length = len(heading) + len(section.anchor) + len(text)
-        if size + length > PIECE and size and len(pieces) < MOST_PIECES:
-            pieces.append(lines := [opening] if opening and not opens else [])
-            size = 0
-        size += length
-        if opens:
-            # Without an id of its own, the nearest place to link to is a heading above it.
-            anchors[section.level :] = [section.anchor] * (TERM + 1 - section.level)
-            anchor = next(filter(None, reversed(anchors[2:])), section.anchor)
-            is_top = section.level == 1 and not opening
-            lines.append(opening := f"{'' if is_top else anchor}\t{heading}")
-        elif heading:
-            lines.append(heading)
-        if heading:
-            is_linked_term = section.level == TERM and section.anchor
-            kind = LineKind.LINKED_TERM if is_linked_term else _KIND_OF_LEVEL[section.level]
-            passages.append(Passage(heading, kind, len(pieces) - 1))
-        if text:
-            lines.append(text)
-            passages.append(Passage(text, LineKind.TEXT, len(pieces) - 1))
-    return ["\n".join(lines) for lines in pieces], passages
 
 
 @lru_cache(maxsize=10_000)
 def _field_hashes(name: str, chunk: str) -> list[int]:
     return [words.field_hash(name, term) for term in words.terms(chunk)]
-
-
-def _short_sections(sections: list[Section]) -> Iterator[Section]:
-    for section in sections:
-        if len(section.text) <= PIECE // 3:
-            yield section
-            continue
-        first, *rest = _parts(section.text)
-        yield Section(section.level, section.anchor, section.heading, first)
-        yield from (Section(0, "", "", part) for part in rest)
-
-
-def _parts(text: str) -> Iterator[str]:
-    """A long text in thirds of a piece, cut between lines. Only a line longer than a whole
-    piece is itself cut: between sentences if it has any."""
-    start = 0
-    while len(text) - start > PIECE // 3:
-        end = text.rfind("\n", start, start + PIECE // 3)
-        if end < 0:
-            end = text.find("\n", start, start + PIECE)
-        if end < 0 and len(text) - start <= PIECE:
-            break
-        if end < 0:
-            stops = (text.rfind(stop, start, start + PIECE) + 1 for stop in (". ", "。", " "))
-            end = next(filter(None, stops), start + PIECE)
-        yield text[start:end]
-        start = end + (text[end] in " \n")
-    yield text[start:]

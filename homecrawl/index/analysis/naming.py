@@ -8,6 +8,7 @@ from typing import NamedTuple
 from urllib.parse import unquote
 
 from homecrawl import urls, words
+from homecrawl.extract.titles import title_parts
 from homecrawl.index.scoring import STOP_WORDS
 
 SHORT = 80  # characters for both names together
@@ -15,7 +16,6 @@ MANY = 3  # pages behind one link text, or under one title
 LINK_TEXTS_TRIED = 8
 _LONGEST = 160
 
-_SEPARATOR = re.compile(r"\s+(?:[-–—|·•»«›>/~]+|::)\s+|\s*[|｜]\s*|:\s+|\s+(?=\(.*\)$)")
 _GENERIC_WORDS = STOP_WORDS | frozenset(
     """click here read more learn see view go back next previous prev up top link links page pages
     document untitled new default index home homepage main welcome continue reading details detail
@@ -29,30 +29,31 @@ _GENERIC_WORDS = STOP_WORDS | frozenset(
 _ADDRESS = re.compile(
     r"(?:https?://|www\.|\.{0,2}/)\S*|[\w./-]+\.(?:html?|php|aspx?|pdf|docx?|jpe?g|png)", re.I
 )
+# The texts of a language switch.
+_LANGUAGE_NAMES = frozenset(
+    """english español castellano français deutsch italiano português nederlands polski svenska
+    norsk dansk suomi čeština magyar română türkçe català cymraeg gaeilge русский українська ελληνικά
+    العربية فارسی עברית हिन्दी 日本語 한국어 中文 简体中文 繁體中文
+    ไทย indonesia bahasa tiếng việt kreyòl spanish french german en version""".split()  # noqa: SIM905
+)
+# "Next" and a title, which only the site's style sheet keeps apart.
+_STEP_LABEL = re.compile(
+    r"^(?:Next|Prev|Previous|Up|Weiter|Zurück|Suivant|Précédent)(?:(?=[A-Z0-9])|: )"
+)
+_CROSS_REFERENCE = re.compile(r"\w+ [\dA-Z][\d.]*, ?[“„«\"] ?(.*?) ?[”“»\"]?")  # Section 3, “Name”
+_CUT_SHORT = "…", "..."
 _WRAPPING = ' ,;:"“”«»‹›←→'
 _HOME = re.compile(r"/(?:(?:index|default|home)\.\w+)?")
 _NUMBERING = re.compile(r"[\d.]+[a-z]?|[ivx]+|[a-z](?:\.[\d.]+)?")
 
 
 class LinkText(NamedTuple):
+    """One of the texts of the links to a page."""
+
     text: str
     pages: int  # that use it for this page, without a #fragment
     votes: int  # its worth in ranking
     is_shared: bool  # it leads to many different pages
-
-
-def title_parts(title: str) -> list[str]:
-    return _SEPARATOR.split(title)
-
-
-def affixes(title: str) -> set[str]:
-    """What could be a site's name in this title: `*` stands for the rest."""
-    found = set()
-    for separator in _SEPARATOR.finditer(title[:300]):
-        if separator.start() and separator.end() < len(title):
-            found.add(f"*{title[separator.start() :]}")
-            found.add(f"{title[: separator.end()]}*")
-    return found
 
 
 def own_title(url: str, full_title: str, shared: Sequence[str]) -> str:
@@ -77,6 +78,8 @@ def is_generic(name: str) -> bool:
     tokens = words.tokens(name.lower())
     if len(tokens) == 1 and tokens[0].isalpha() and len(name) == 1:
         return name.islower()  # a page on C has a name
+    if _LANGUAGE_NAMES.issuperset(tokens):
+        return True
     return all(token in _GENERIC_WORDS or _NUMBERING.fullmatch(token) for token in tokens)
 
 
@@ -90,9 +93,23 @@ def _meaning(name: str) -> set[str]:
     return {term.removesuffix("s")[:6] for term in _terms(name) if term not in STOP_WORDS}
 
 
+def _unwrapped(text: str, title: str) -> str:
+    """A link's text without what its page put around the name. One that is cut short is taken
+    for the title."""
+    if title and (
+        text.endswith(_CUT_SHORT) or (text.endswith(title) and text[: -len(title)].isalpha())
+    ):
+        return title
+    if reference := _CROSS_REFERENCE.fullmatch(text):
+        text = reference[1]
+    name = _STEP_LABEL.sub("", text).strip(_WRAPPING)
+    has_lost_a_quote = name.count("“") != name.count("”")
+    return (text.strip(" ,;:") if has_lost_a_quote else name) or text
+
+
 def _best_link_text(links: Sequence[LinkText], title: str) -> tuple[str, bool]:
     """The good text that most pages use, else the poor one; and whether it is good."""
-    links = [link for link in links if link.pages]
+    links = [link._replace(text=_unwrapped(link.text, title)) for link in links if link.pages]
     uses: Counter[str] = Counter()
     for link in links:
         uses[link.text.lower()] += link.pages
@@ -119,9 +136,6 @@ def choose_name(
     """`title` is without the site's prefix or suffix. `links` has the most used first."""
     is_good = not title_is_shared and not is_generic(title)
     link, link_is_good = _best_link_text(links[:LINK_TEXTS_TRIED], title if is_good else "")
-    link = link.strip(_WRAPPING) or link
-    if title and link.endswith(title) and link.removesuffix(title).isalpha():
-        link = title  # "Next" and the title, kept apart only by the site's style sheet
     if is_good and link_is_good:
         name = _combine(link, title)
     elif is_good or link_is_good:

@@ -7,8 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from homecrawl.corpus.catalog import stored_page, worker_store
-from homecrawl.extract.page import Page
+from homecrawl.corpus.page_store import worker_store
 from homecrawl.index.analysis.document import Job, make_document
 from homecrawl.index.analysis.link_texts import open_anchors
 from homecrawl.index.postings import occurrences, spills
@@ -79,15 +78,11 @@ def _invert(context: _Context, jobs: list[Job]) -> int:
 def _invert_batch(context: _Context, jobs: list[Job], inverted: spills.Inverted) -> None:
     with open_anchors(context.scratch) as anchors:
         documents = [
-            make_document(job, _page(context, job), context.fields[job.source], anchors)
+            make_document(
+                job, worker_store(context.stores[job.source]), context.fields[job.source], anchors
+            )
             for job in jobs
         ]
     postings = occurrences.invert(documents, _lexicon, context.language, context.weights)
     signatures, pieces = [job.signature for job in jobs], [d.pieces for d in documents]
     inverted.add(signatures, postings.lengths, pieces, postings.words, postings.sequences)
-
-
-def _page(context: _Context, job: Job) -> Page:
-    if not job.name:
-        return Page(job.url)
-    return stored_page(worker_store(context.stores[job.source]), job.name)
