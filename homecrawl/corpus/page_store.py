@@ -11,6 +11,7 @@ from homecrawl.corpus.summary import Summary
 from homecrawl.extract.page import Page
 from homecrawl.storage.database import CorruptState, Database, unpack
 
+_FILE = "pages.db"
 # `page` comes last, so that reading a summary does not read past it.
 _SCHEMA = """
     CREATE TABLE pages (
@@ -42,7 +43,10 @@ class PageStore:
     """Open it with `read_only` unless the workspace's index lock is held."""
 
     def __init__(self, folder: Path, read_only: bool = False) -> None:
-        self._database = Database(folder / "pages.db", _SCHEMA, read_only)
+        self._database = Database(folder / _FILE, _SCHEMA, read_only)
+        for file in () if read_only else folder.iterdir():
+            if not file.name.startswith(_FILE):  # of an earlier version, and as large as this one
+                file.unlink()
 
     def stamps(self) -> Iterator[tuple[int, int]]:
         """Each page's id and stamp."""

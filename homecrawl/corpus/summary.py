@@ -10,6 +10,7 @@ import msgspec
 
 from homecrawl import urls
 from homecrawl.corpus.variant_keys import VariantKeys, variant_keys
+from homecrawl.extract.file_types import HTML
 from homecrawl.extract.page import Link, Page, Value
 from homecrawl.kinds import entries
 from homecrawl.kinds.outline import Outline, outline
@@ -74,7 +75,9 @@ class Summary(msgspec.Struct, array_like=True):
         self.text_size = len(text)
         self.text_hash = _hash(msgspec.msgpack.encode((page.title, page.fields)), text)
         self.description_hash = zlib.crc32(page.description.encode())
-        self.outline, self.variant_keys = outline(page), variant_keys(page)
+        self.variant_keys = variant_keys(page)
+        if self.file_type == HTML:  # a document has no template, and is always content
+            self.outline = outline(page)
         self.openings = array("I", entries.page_names(page) + entries.page_openings(page)).tobytes()
         self._pack_links([] if page.nofollow else page.links)
 

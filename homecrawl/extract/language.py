@@ -124,7 +124,9 @@ def language_of_text(text: str) -> str:
             scores[code] += len(codes) ** -0.5
     best, second = [*sorted(scores, key=lambda code: (-scores[code], code)), "", ""][:2]
     is_enough = hits[best] >= max(_LEAST_FUNCTION_WORDS, _LEAST_SHARE * len(set(words)))
-    return best if is_enough and scores[best] >= _LEAST_LEAD * scores[second] else ""
+    # Of two related languages either stems well enough, but English is often just mixed in.
+    is_clear = second != "en" or scores[best] >= _LEAST_LEAD * scores[second]
+    return best if is_enough and is_clear else ""
 
 
 def _language_of_script(sample: str) -> str:

@@ -96,7 +96,7 @@ class Weights(NamedTuple):
     page_rank: float = 0.25
     hub: float = 0.2  # taken from a page that is all links
     archive: float = 0.7
-    home: float = 1.2
+    home: float = 1.1
     age: float = 0.06  # from the oldest page to the newest
     superseded: float = 0.25  # taken from a page with many newer editions, and half for one
     unfetched: float = 0.3

@@ -45,7 +45,7 @@ class Outline(Struct, array_like=True):
     """Three columns describe the lines near either end of a page. Sizes are in characters."""
 
     is_home: bool = False
-    has_title: bool = False
+    is_blank: bool = False  # it has no title, text or link
     hashes: bytes = b""  # uint32
     sizes: bytes = b""  # uint16
     roles: bytes = b""
@@ -97,7 +97,7 @@ def outline(page: Page) -> Outline:
     del lines[middle], roles[middle]
     found = Outline(
         is_home(page.url),
-        bool(page.title),
+        not (page.title or lines or page.links),
         array("I", map(zlib.crc32, map(str.encode, lines))).tobytes(),
         array("H", [min(len(line), _LONGEST_SIZE) for line in lines]).tobytes(),
         bytes(roles),

@@ -147,7 +147,7 @@ def _as_empty(page: Outline, host: HostProfile, own: list[Line], text_size: int)
     has_own_lines = any(line.role != Role.SECONDARY for line in own)
     if Feature.SCRIPT in page.features and not (has_main_lines if page.is_home else has_own_lines):
         return None if own else SCRIPT_SHELL
-    if not page.roles and not page.has_title:
+    if page.is_blank:
         return Verdict(PageKind.EMPTY, "it has no text")
     return None
 

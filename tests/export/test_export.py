@@ -2,14 +2,15 @@ import csv
 import hashlib
 import io
 import json
+import sqlite3
 import threading
+from contextlib import closing
 
 import pytest
 from warcio.archiveiterator import ArchiveIterator
 
 from homecrawl import api
 from homecrawl.api.why import inspect
-from homecrawl.storage.store import Store
 from tests.helpers import BASE, cached, cli, fill_cache, write
 from tests.server import page, redirect
 
@@ -146,9 +147,8 @@ def test_stored_pages_are_as_whole_as_fresh_ones(tmp_path):
 def test_an_export_that_meets_damaged_state_says_so_and_works_next_time(tmp_path):
     fill_cache(tmp_path, {"guide": GUIDE})
     whole = cli(tmp_path, "export", "pages").stdout
-    with Store(tmp_path / "cache/.state/parsed") as store:
-        store.put(next(store.names("t/")), b"garbage")
-        store.commit()
+    with closing(sqlite3.connect(tmp_path / "cache/.state/parsed/pages.db")) as database, database:
+        database.execute("UPDATE pages SET page = x'c1c1'")
     done = cli(tmp_path, "export", "pages")
     assert done.returncode == 1 and "run it again" in done.stderr
     assert cli(tmp_path, "export", "pages").stdout == whole != ""

@@ -36,7 +36,7 @@ PIECES = [
 def test_no_ending_breaks_a_decoder(pieces):
     body = b"kettle " + b"".join(pieces)
     assert decode_html(BASE, "", body).text.startswith("kettle")
-    assert read_document(BASE, "txt", "", body).text.startswith("kettle")
+    assert read_document(BASE, "txt", "", body, {}).text.startswith("kettle")
     assert list(read_sitemap(BASE, body, 999)) == []
 
 
@@ -44,7 +44,7 @@ def test_a_meta_tag_in_plain_text_does_not_choose_the_encoding(tmp_path):
     text = "<meta charset=koi8-r> café"
     write(tmp_path / "homecrawl.toml", f'index.title = "{text}"')
     assert load_settings(tmp_path / "homecrawl.toml").index.title == text
-    assert read_document(BASE, "txt", "text/plain", text.encode()).text == text
+    assert read_document(BASE, "txt", "text/plain", text.encode(), {}).text == text
 
 
 def test_a_sitemap_is_read_in_the_encoding_that_it_declares():
@@ -126,4 +126,4 @@ def test_each_piece_of_a_word_document_is_read_once(inside, text):
     section = document.sections[0]
     section.header.paragraphs[0].text = section.first_page_header.paragraphs[0].text = "Ministry"
     document.save(data)
-    assert read_document(BASE, "docx", "", data.getvalue()).text == f"{text}\nMinistry"
+    assert read_document(BASE, "docx", "", data.getvalue(), {}).text == f"{text}\nMinistry"

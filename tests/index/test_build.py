@@ -11,7 +11,6 @@ import pytest
 
 from homecrawl import api, urls
 from homecrawl.index import pipeline
-from homecrawl.storage.store import Store
 from homecrawl.workspace import Workspace
 from tests.corpus import WORDS, as_pages, random_texts
 from tests.helpers import BASE, cli, fill_cache, found, index_of, start, tree_bytes, write

@@ -68,14 +68,14 @@ def make_document(
     text = "\n".join([passage.text for passage in body])
     links = anchors.link_texts(*job.anchors)
     title = naming.own_title(job.url, page.title, context.template.affixes)
+    name = naming.choose_name(job.url, title, context.title_is_shared, page.heading, links)
     typed_fields = [
         (name, fields.get(name) or DEFAULT_FIELDS[name], list(map(as_text, values)))
         for name, values in page.fields.items()
     ]
-    others = [] if context.is_later_page else list(_naming_passages(job, page, title, links))
+    others = [] if context.is_later_page else list(_naming_passages(job, page, title, name, links))
     others += _field_passages(typed_fields, context)
     is_link = bytes(map(own_links.__contains__, text.split("\n") if text else ()))
-    name = naming.choose_name(job.url, title, context.title_is_shared, page.heading, links)
     about = {"url": job.url, "name": name, "pieces": len(pieces)}
     about |= _about(job, page, "" if title in name else title, typed_fields)
     return Document(
@@ -115,7 +115,7 @@ def _owners_text(store: PageStore, owner: int) -> str:
 
 
 def _naming_passages(
-    job: Job, page: Page, title: str, links: list[naming.LinkText]
+    job: Job, page: Page, title: str, name: str, links: list[naming.LinkText]
 ) -> Iterator[Passage]:
     """What names a page or its subject: defined terms, link texts, its title and its URL."""
     yield Passage("\n".join(page.defined), LineKind.DEFINED)
@@ -123,7 +123,7 @@ def _naming_passages(
     yield from (Passage(link.text, LineKind.LINK, votes=link.votes) for link in links)
     if job.context.title_is_shared or naming.is_generic(title):
         yield Passage(title, LineKind.META)
-        names = [page.heading]
+        names = [page.heading or (name if links and job.store_id is not None else "")]
     else:
         names = title_parts(title)
     if job.context.stands_for_its_site:  # what the site is called is this page's name

@@ -32,8 +32,8 @@ _ADDRESS = re.compile(
 # The texts of a language switch.
 _LANGUAGE_NAMES = frozenset(
     """english español castellano français deutsch italiano português nederlands polski svenska
-    norsk dansk suomi čeština magyar română türkçe català cymraeg gaeilge русский українська ελληνικά
-    العربية فارسی עברית हिन्दी 日本語 한국어 中文 简体中文 繁體中文
+    norsk dansk suomi čeština magyar română türkçe català cymraeg gaeilge русский
+    українська ελληνικά العربية فارسی עברית हिन्दी 日本語 한국어 中文 简体中文 繁體中文
     ไทย indonesia bahasa tiếng việt kreyòl spanish french german en version""".split()  # noqa: SIM905
 )
 # "Next" and a title, which only the site's style sheet keeps apart.
