@@ -32,11 +32,12 @@ def cli(folder, *arguments, env=None, input=""):
         command(*arguments),
         cwd=folder,
         env=environment,
-        input=input,
+        input=input.encode(),  # as bytes, since Windows would change the line ends of text
         capture_output=True,
-        encoding="utf-8",
-        errors="replace",
         timeout=120,
+    )
+    done.stdout, done.stderr = (
+        data.decode(errors="replace").replace("\r\n", "\n") for data in (done.stdout, done.stderr)
     )
     assert "Traceback" not in done.stderr, done.stderr
     return done

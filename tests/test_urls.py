@@ -41,7 +41,7 @@ def test_a_normal_url_stays_as_it_is_and_comes_apart(href, base):
 
 @given(hrefs, bases)
 def test_the_shortcut_for_links_agrees_with_plain_joining(href, base):
-    assert _Resolver(base)[href] == urls.normalize(href, base)
+    assert _Resolver(base, "utf-8")[href] == urls.normalize(href, base)
 
 
 @pytest.mark.parametrize(

@@ -1,5 +1,6 @@
 """The command line: flags in, text out. Everything it does is a call to homecrawl.api."""
 
+import errno
 import os
 import sys
 from collections.abc import Sequence
@@ -32,10 +33,10 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except ModuleNotFoundError as error:
         say(f"homecrawl: {error.name} is not installed: run `python -m pip install .` first")
         return 1
-    except BrokenPipeError:  # as in `search | head`
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return 0
     except OSError as error:
+        if _is_closed_pipe(error):  # as in `search | head`
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+            return 0
         place = f": {error.filename}" if error.filename else ""
         say(f"homecrawl: {error.strerror or error}{place}")
         return 1
@@ -46,3 +47,11 @@ def main(arguments: Sequence[str] | None = None) -> int:
             raise
         say(f"homecrawl: cache/.state cannot be written ({error}): is the disk full?")
         return 1
+
+
+def _is_closed_pipe(error: OSError) -> bool:
+    """Windows reports a write to one as an invalid argument."""
+    is_invalid_write = error.errno == errno.EINVAL and error.filename is None
+    return isinstance(error, BrokenPipeError) or (
+        os.name == "nt" and is_invalid_write and not sys.stdout.isatty()
+    )
