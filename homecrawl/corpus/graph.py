@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from homecrawl.arrays import Hashes, Numbers, distinct, mix
 from homecrawl.corpus.selection import Selection
 from homecrawl.corpus.summary import LINK_BYTES, LINK_COLUMNS, MENU, NO_VOTE, TARGET_BYTES, Summary
+from homecrawl.corpus.url_table import NOT_CACHED
 from homecrawl.workers.pool import batched
 
 _CHUNK_PAGES, _CHUNK_BYTES = 1000, 600_000
@@ -54,12 +55,16 @@ def _links(selection: Selection, chunk: list[tuple[int, Summary]]) -> Links:
         mix(hashes[url_line], label, host[place]), return_inverse=True, return_counts=True
     )
     enough = np.maximum(_MENU_PAGES, _MENU_SHARE * np.bincount(host))[host[place]]
+    targets = selection.table.resolve(hashes)[url_line]
+    # So are the entries of archives: a system files each article in several, and that is no praise.
+    is_archive = np.array([selection.is_archive(page, summary) for page, summary in chunk])
+    is_menu = (copies[same] >= enough) | (is_archive[place] & (targets != NOT_CACHED))
     return Links(
         numbers[place],
-        selection.table.resolve(hashes)[url_line],
+        targets,
         hashes[url_line],
         label,
-        flags | (copies[same] >= enough) * np.uint32(MENU),
+        np.where(is_menu, flags | MENU, flags),
         b"".join(s.labels for s in pages),
         b"".join(s.target_urls for s in pages),
         url_line,

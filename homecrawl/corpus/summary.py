@@ -52,6 +52,7 @@ class Summary(msgspec.Struct, array_like=True):
     text_hash: int = 0  # of its title, text and fields
     description_hash: int = 0
     text_size: int = 0
+    link_size: int = 0  # of the texts of its links outside menus
     outline: Outline = msgspec.field(default_factory=Outline)
     openings: bytes = b""  # as uint32: `entries.page_names`, and then `entries.page_openings`
     variant_keys: VariantKeys = VariantKeys()
@@ -74,6 +75,7 @@ class Summary(msgspec.Struct, array_like=True):
         text = f"{page.description}\n{page.text}".encode()
         self.text_size = len(text)
         self.text_hash = _hash(msgspec.msgpack.encode((page.title, page.fields)), text)
+        self.link_size = sum([len(link.text) + 1 for link in page.links if not link.menu])
         self.description_hash = zlib.crc32(page.description.encode())
         self.variant_keys = variant_keys(page)
         if self.file_type == HTML:  # a document has no template, and is always content

@@ -33,6 +33,7 @@ class Template(NamedTuple):
     fixed: frozenset[int] = frozenset()  # those of them that say nothing of any one page
     affixes: tuple[str, ...] = ()  # of the title, the longest first
     signature: int = 0
+    kept: frozenset[int] = frozenset()  # fixed lines that stay on this one page, to be found there
 
 
 class _Sampled(NamedTuple):
@@ -99,7 +100,7 @@ class Templates:
         template, keepers = self.of_folder(url), self._keepers.get(_areas(url)[0], {})
         if kept := {line for line, (_, keeper) in keepers.items() if keeper == url}:
             signature = template.signature + sum(kept)
-            return template._replace(fixed=template.fixed - kept, signature=signature)
+            return template._replace(kept=frozenset(kept), signature=signature)
         return template
 
     def of_folder(self, url: str) -> Template:

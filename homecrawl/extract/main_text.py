@@ -53,12 +53,10 @@ def find_surroundings(tree: Tree, link_texts: Container[str]) -> Iterator[Lexbor
             yield from (other for other, size in others if not _continues(other, size, bulk))
         elif any(_continues(other, size, bulk) for other, size in others):
             return
-        else:  # a summary or a table of facts can stand between the heading and the prose
-            yield from (
-                other
-                for other, _ in others
-                if other.mem_id not in around_heading and _is_rich_in_links(other)
-            )
+        else:  # its heading, a summary or a table of facts can stand above the prose
+            above = [c for c in children[:place] if not c.css_first(_HEADINGS)]
+            beside = (c for c in above + children[place + 1 :] if c.mem_id not in around_heading)
+            yield from filter(_is_rich_in_links, beside)
         node, total = bulk, sizes[place]
 
 

@@ -61,7 +61,7 @@ def _lines(section: Section, template: Template) -> Iterator[_Line]:
 
 
 def _fate(line: _Line, template: Template, link_texts: frozenset[str]) -> Fate:
-    is_fixed = line_hash(line.text) in template.fixed
+    is_fixed = (value := line_hash(line.text)) in template.fixed and value not in template.kept
     return Fate.DROP if is_fixed or _is_menu(line, link_texts) else Fate.DEMOTE
 
 

@@ -38,9 +38,9 @@ def owners_text(page: Page) -> str:
 
 
 def without_borrowed_text(
-    sections: list[Section], owners: Iterable[str], repeated: Container[int], links: Container[str]
+    sections: list[Section], owners: Iterable[str], template: Container[int], links: Container[str]
 ) -> list[Section]:
-    """`owners` are from `owners_text`. Lines of the site's template are not theirs, and the
+    """`owners` are from `owners_text`. The lines of `template` are not theirs, and the
     links stay so that a snippet can show them. A borrowed line's other words stay as secondary."""
     if not (text := "\n".join(owners)):
         return sections
@@ -51,7 +51,7 @@ def without_borrowed_text(
         fates = []
         for line in section.lines:
             words = _plain(line).split()
-            if line in links or line_hash(line) in repeated:
+            if line in links or line_hash(line) in template:
                 fates.append(Fate.KEEP)
             elif " ".join(words) in whole_lines or _is_excerpt(words, running, section):
                 fates.append(Fate.DROP)

@@ -101,8 +101,9 @@ def _own_text(
         return cut_into_pieces(page.sections)
     lent = {text for text in own_links if line_hash(text) in borrowing.link_texts}
     owners = [_owners_text(store, owner) for owner in borrowing.owners]
-    repeated = context.template.repeated
-    sections = borrowed_text.without_borrowed_text(page.sections, owners, repeated, lent)
+    sections = borrowed_text.without_borrowed_text(
+        page.sections, owners, context.template.kept, lent
+    )
     pieces, passages = cut_into_pieces(sections)
     for passage in passages:
         passage.text = "\n".join(borrowed_text.without_links(passage.text.split("\n"), lent))

@@ -47,7 +47,7 @@ def survey_pages(catalogs: Sequence[Catalog], selection: Selection) -> Survey:
         context_hashes.append(context.signature())
         boosts.append(catalogs[source].settings.boost(url))
         text_sizes.append(summary.text_size)
-        link_shares.append(len(summary.labels) / max(summary.text_size, 1))
+        link_shares.append(summary.link_size / max(summary.text_size, 1))
         days.append(recency.UNDATED if context.borrowing else recency.day_of(summary))
         names.append(volatile.line_hash(volatile.without_figures(summary.title)) if days[-1] else 0)
         is_home.append(context.stands_for_its_site)
