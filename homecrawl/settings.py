@@ -9,7 +9,7 @@ from typing import Annotated, Any, Literal, TypeVar
 import msgspec
 from msgspec import Meta, Struct, field
 
-from homecrawl import __version__, urls
+from homecrawl import __version__, urls, words
 from homecrawl.errors import UsageError
 from homecrawl.files import read_text
 
@@ -68,6 +68,21 @@ class Limits(Section, frozen=True):
     free_disk_mb: Count = 200
 
 
+class Pin(Section, frozen=True):
+    """A page that the owner wants first for some queries."""
+
+    queries: str | tuple[str, ...]
+    url: str
+
+    def __post_init__(self) -> None:
+        if not self.all_queries or not all(map(words.terms, self.all_queries)):
+            raise ValueError("each of a pin's queries needs a word")
+
+    @property
+    def all_queries(self) -> tuple[str, ...]:
+        return (self.queries,) if isinstance(self.queries, str) else self.queries
+
+
 class IndexSettings(Section, frozen=True):
     """The [index] table."""
 
@@ -79,6 +94,7 @@ class IndexSettings(Section, frozen=True):
     accent: str = "#1a56c4"
     language: str = "en"
     synonyms: tuple[tuple[str, ...], ...] = ()
+    pins: tuple[Pin, ...] = ()
 
     def __post_init__(self) -> None:
         if not re.fullmatch(r"#(?:[0-9a-fA-F]{3}){1,2}", self.accent):
@@ -141,6 +157,7 @@ class Field(Section, frozen=True):
     css: str = ""
     xpath: str = ""
     regex: str = ""
+    url: str = ""
     system: Literal["", "id", "url", "title", "type"] = ""
     attribute: str = ""
     match: str = "*"
@@ -153,8 +170,11 @@ class Field(Section, frozen=True):
     facet: bool = False
 
     def __post_init__(self) -> None:
-        if sum(map(bool, (self.meta, self.css, self.xpath, self.regex, self.system))) != 1:
-            raise ValueError("a field needs exactly one of meta, css, xpath, regex and system")
+        if (
+            sum(map(bool, (self.meta, self.css, self.xpath, self.regex, self.url, self.system)))
+            != 1
+        ):
+            raise ValueError("a field needs exactly one of meta, css, xpath, regex, url and system")
         if self.facet and self.type == "text":
             raise ValueError('a text field cannot be a facet; use type = "string"')
 
@@ -239,6 +259,7 @@ def _suggest(name: str) -> str:
     tables: dict[str, type[Section]] = {
         "[fields.NAME]": Field,
         "[[pages]]": PageRule,
+        "[[index.pins]]": Pin,
         '[hosts."HOST"]': HostSettings,
         "[update]": UpdateSettings,
         "[index]": IndexSettings,

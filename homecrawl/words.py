@@ -1,4 +1,4 @@
-"""What counts as a word, for pages and queries alike. web/words.js is the browser's copy.
+"""What counts as a word, for pages and queries alike. web/engine/words.js is the page's twin.
 
 A *token* is what stands between spaces and punctuation: `kettle`, `read-only`, `cart.addItem`,
 `図書館`. Its *words* take places in the text, one after another, and do not depend on letter
@@ -14,18 +14,19 @@ from functools import cache
 LONGEST = 64
 
 # Combining marks and joiners, which are part of a word although they are not letters.
-_MARKS = (
+MARKS = (
     "\u00ad\u0300-\u036f\u0483-\u0489\u0591-\u05bd\u05c1\u05c2\u064b-\u065f\u0670"
     "\u0900-\u0963\u0966-\u0dff\u200c\u200d"
 )
 # Scripts written without spaces. They are indexed as overlapping pairs of characters.
-_DENSE = (
+DENSE = (
     "\u0e01-\u0e4e\u0e81-\u0ece\u1000-\u103f\u1780-\u17d3\u3005\u3041-\u309a\u30a1-\u30fa"
     "\u30fc\u3400-\u9fff\uac00-\ud7a3\uf900-\ufaff\uff66-\uff9f\U00020000-\U0002ffff"
 )
-_ACCENTS = re.compile("[\u00ad\u0300-\u036f\u0591-\u05c2\u0640\u064b-\u065f\u0670\u200c\u200d]")
-_PLAIN = {"ß": "ss", "æ": "ae", "œ": "oe", "ø": "o", "đ": "d", "ł": "l", "ı": "i", "ς": "σ"}
-_SPECIAL = re.compile(f"[{''.join(_PLAIN)}]")
+ACCENTS = "\u00ad\u0300-\u036f\u0591-\u05c2\u0640\u064b-\u065f\u0670\u200c\u200d"
+_ACCENTS = re.compile(f"[{ACCENTS}]")
+PLAIN = {"ß": "ss", "æ": "ae", "œ": "oe", "ø": "o", "đ": "d", "ł": "l", "ı": "i", "ς": "σ"}
+_SPECIAL = re.compile(f"[{''.join(PLAIN)}]")
 JOINERS = "-_.'’:,\u2010\u2011"
 _JOINERS = re.compile(f"[{JOINERS}]+")
 _NOT_IN_WHOLE = re.compile(rf"[{JOINERS}](?!(?<=[0-9]\.)[0-9])")
@@ -46,8 +47,8 @@ _ASCII_TOKEN = re.compile(_token_pattern("[A-Za-z0-9]"))
 @cache
 def _unicode_patterns() -> tuple[re.Pattern[str], re.Pattern[str]]:
     """Compiled on first use: the large ranges take longer than a whole ASCII search."""
-    letter = rf"(?:[^\W_{_DENSE}]|[{_MARKS}])"
-    return re.compile(f"[{_DENSE}]+|{_token_pattern(letter)}"), re.compile(f"[{_DENSE}]")
+    letter = rf"(?:[^\W_{DENSE}]|[{MARKS}])"
+    return re.compile(f"[{DENSE}]+|{_token_pattern(letter)}"), re.compile(f"[{DENSE}]")
 
 
 def token_pattern(text: str) -> re.Pattern[str]:
@@ -76,7 +77,7 @@ def fold(text: str) -> str:
     if text.isascii():
         return text.lower()
     text = _ACCENTS.sub("", unicodedata.normalize("NFKD", text).lower())
-    return unicodedata.normalize("NFC", _SPECIAL.sub(lambda m: _PLAIN[m[0]], text))
+    return unicodedata.normalize("NFC", _SPECIAL.sub(lambda m: PLAIN[m[0]], text))
 
 
 def term(word: str) -> str:
@@ -86,8 +87,8 @@ def term(word: str) -> str:
 
 def words(token: str) -> list[str]:
     if is_dense(token):
-        run = fold(token)
-        return [run[i : i + 2] for i in range(max(1, len(run) - 1))]
+        folded = fold(token)
+        return [folded[i : i + 2] for i in range(max(1, len(folded) - 1))]
     if token.isalpha():
         return [token]
     parts = _JOINERS.split(token)
@@ -132,7 +133,7 @@ def terms(text: str) -> list[str]:
 
 
 # Sequences of words are indexed under a 32-bit hash. The seed tells the kinds apart.
-PAIR, NAME, FIELD = 0x1B873593, 0x5BD1E995, 0x2545F491
+PAIR_SEED, NAME_SEED, FIELD_SEED = 0x1B873593, 0x5BD1E995, 0x2545F491
 MULTIPLIER = 0x9E3779B1
 
 
@@ -149,4 +150,4 @@ def sequence_hash(seed: int, folded: Iterable[str]) -> int:
 
 
 def field_hash(field: str, folded: str) -> int:
-    return sequence_hash(FIELD, (field, folded))
+    return sequence_hash(FIELD_SEED, (field, folded))

@@ -23,8 +23,8 @@ if TYPE_CHECKING:
     from homecrawl.errors import UsageError as UsageError
     from homecrawl.extract.page import Page as Page
     from homecrawl.index.request import BuildResult as BuildResult
-    from homecrawl.search.searcher import Answer as Answer
-    from homecrawl.search.searcher import Result as Result
+    from homecrawl.search.answers import Answer as Answer
+    from homecrawl.search.answers import Result as Result
 else:
     _MODULES = {
         "api.checking": "check",
@@ -37,7 +37,7 @@ else:
         "errors": "HomecrawlError UsageError",
         "extract.page": "Page",
         "index.request": "BuildResult",
-        "search.searcher": "Answer Result",
+        "search.answers": "Answer Result",
     }
     __all__ = [name for names in _MODULES.values() for name in names.split()]
 

@@ -24,6 +24,7 @@ def build(
     jobs: int | None = None,
     max_seconds: float | None = None,
     offline: bool | None = None,
+    compact: bool = False,
     progress: Progress = lambda _step, _done, _total: None,
     say: Callable[[str], None] = lambda _: None,
     tuning: "Tuning | None" = None,
@@ -39,7 +40,7 @@ def build(
     result = build_index(
         home,
         [*crawlers.values()] or [home],
-        BuildRequest(home.site(out), settings, progress, say, tuning),
+        BuildRequest(home.site(out), settings, progress, say, compact, tuning),
     )
     build_choices.remember(home, home.site(out), [*crawlers.values()], offline)
     return result

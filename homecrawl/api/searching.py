@@ -1,7 +1,8 @@
 """Search an index."""
 
-from homecrawl.search.query import MOST_CHARACTERS, MOST_WORDS
-from homecrawl.search.searcher import Answer, Result, Searcher
+from homecrawl.search.answers import Answer, Result
+from homecrawl.search.constants import MOST_CHARACTERS, MOST_WORDS
+from homecrawl.search.searcher import Searcher
 from homecrawl.workspace import PathLike, Workspace
 
 __all__ = ["MOST_CHARACTERS", "MOST_WORDS", "Answer", "Result", "open_index", "search"]
@@ -19,5 +20,7 @@ def search(
     site: PathLike | None = None,
     limit: int = 10,
     explain: bool = False,
+    language: str = "",
+    variants: bool = False,
 ) -> Answer:
-    return open_index(dir, site).search(query, limit, explain)
+    return open_index(dir, site).search(query, limit, explain, language=language, variants=variants)

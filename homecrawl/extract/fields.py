@@ -7,6 +7,7 @@ from collections.abc import Callable, Mapping
 from datetime import datetime
 from functools import cache
 from typing import Any
+from urllib.parse import unquote
 
 from selectolax.lexbor import LexborHTMLParser, SelectolaxError
 
@@ -61,10 +62,11 @@ def check_selectors(settings: Settings) -> None:
                 f'homecrawl.toml: {place}: "{selector}" is not a CSS selector'
             ) from None
     for name, field in settings.fields.items():
-        try:
-            check_pattern(field.regex)
-        except ValueError as error:
-            raise UsageError(f"homecrawl.toml: fields.{name}.regex: {error}") from None
+        for key, pattern in (("regex", field.regex), ("url", field.url)):
+            try:
+                check_pattern(pattern)
+            except ValueError as error:
+                raise UsageError(f"homecrawl.toml: fields.{name}.{key}: {error}") from None
         if field.xpath:
             from lxml import etree
 
@@ -127,6 +129,8 @@ def _pick(page: Page, name: str, field: Field, file_type: str, tree: Tree | None
         return [known[field.system]]
     if field.regex:
         return _pattern(name, field.regex).find_all(tree.source if tree else page.text)
+    if field.url:
+        return _pattern(name, field.url).find_all(unquote(page.url))
     if tree and field.meta:
         return tree.meta.get(field.meta.lower(), [])
     if tree and field.css:

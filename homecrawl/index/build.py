@@ -10,9 +10,11 @@ import msgspec
 
 from homecrawl import __version__, files
 from homecrawl.corpus.catalog import Catalog, Progress
-from homecrawl.index.request import BuildOutcome, BuildRequest, BuildResult, Work
+from homecrawl.index.request import BuildOutcome, BuildRequest, BuildResult, Work, has_passed
 from homecrawl.index.site import output, search_page
+from homecrawl.index.site.data_folders import Inventory, take_inventory
 from homecrawl.rules.publication import check_output_folder
+from homecrawl.site_format import OFFLINE_MANIFEST
 from homecrawl.storage.database import healing, signature
 from homecrawl.workers.pool import Pool, default_jobs
 from homecrawl.workspace import Busy, Workspace
@@ -83,11 +85,14 @@ def _build_if_changed(
     page = search_page.page_files(settings)
     inputs = signature(__version__, listings, settings, page, request.tuning)
     record = state / f"last-{signature(str(request.out))}.json"
+    inventory = take_inventory(request.out)
     with suppress(OSError, msgspec.DecodeError):
         last = msgspec.json.decode(record.read_bytes(), type=_LastBuild)
-        is_current = last.inputs == inputs and not last.result.to_retry
-        if is_current and last.site == _site_signature(request.out):
-            return msgspec.structs.replace(last.result, outcome=BuildOutcome.UNCHANGED, parsed=0)
+        is_same = (last.inputs, last.site) == (inputs, _site_signature(request.out, inventory))
+        if is_same and not last.result.to_retry and not _is_compaction_due(request, last.result):
+            return msgspec.structs.replace(
+                last.result, outcome=BuildOutcome.UNCHANGED, parsed=0, new_files=0, new_bytes=0
+            )
 
     useful_workers = sum(catalog.listed for catalog in catalogs) // _PAGES_PER_WORKER + 1
     workers = request.settings.jobs or min(default_jobs(), useful_workers)
@@ -95,14 +100,17 @@ def _build_if_changed(
         Catalog.prepare(pool)
         from homecrawl.index.pipeline import build_site  # numpy loads while the workers start
 
-        result = build_site(Work(request, catalogs, pool, state, scratch))
-    last = _LastBuild(inputs, _site_signature(request.out), result)
+        result, inventory = build_site(Work(request, catalogs, pool, state, scratch, inventory))
+    last = _LastBuild(inputs, _site_signature(request.out, inventory), result)
     files.write_atomic(record, msgspec.json.encode(last))
     return result
 
 
-def _site_signature(out: Path) -> str:
+def _is_compaction_due(request: BuildRequest, last: BuildResult) -> bool:
+    return not last.compacted if request.compact else has_passed(last.compact_by)
+
+
+def _site_signature(out: Path, inventory: Inventory) -> str:
     """Changes if the site folder has been changed, or has lost files."""
-    manifest = output.read_manifest(out) or {}
-    present = [(out / name).exists() for name in output.PAGE_FILES]
-    return signature(manifest, present, output.data_bytes(out, manifest))
+    present = [(out / name).exists() for name in (*output.PAGE_FILES, OFFLINE_MANIFEST)]
+    return signature(output.read_manifest(out), present, inventory)

@@ -7,7 +7,7 @@ from homecrawl import __version__, site_format, urls
 from homecrawl.corpus.catalog import Synced
 from homecrawl.corpus.selection import Selection, select_pages
 from homecrawl.errors import HomecrawlError
-from homecrawl.index import verdicts
+from homecrawl.index import segments, verdicts
 from homecrawl.index.analysis import link_analysis
 from homecrawl.index.analysis.link_analysis import Linking
 from homecrawl.index.analysis.page_context import indexed_hosts
@@ -16,8 +16,10 @@ from homecrawl.index.plan import Plan, make_plan
 from homecrawl.index.postings import merge
 from homecrawl.index.postings.inversion import invert_documents
 from homecrawl.index.request import BuildOutcome, BuildResult, Work
-from homecrawl.index.site import output, search_page
-from homecrawl.index.site.data_files import write_data_files
+from homecrawl.index.site import output
+from homecrawl.index.site.data_folders import Inventory
+from homecrawl.index.site.publishing import open_site, publish
+from homecrawl.index.site.segment_files import write_segment
 from homecrawl.index.tuning import Tuning
 from homecrawl.settings import MB
 from homecrawl.storage.database import signature
@@ -27,7 +29,8 @@ _HOST_LIMITS = "Cloudflare Pages takes 20,000 files on its free plan, and GitHub
 _MOST_FILES, _MOST_BYTES = 20_000, 1000 * MB
 
 
-def build_site(work: Work) -> BuildResult:
+def build_site(work: Work) -> tuple[BuildResult, Inventory]:
+    """Returns the report, and the inventory of the site as the build leaves it."""
     request, catalogs = work.request, work.catalogs
     tuning = request.tuning or Tuning()
 
@@ -42,23 +45,33 @@ def build_site(work: Work) -> BuildResult:
     if not hosts:
         raise _nothing_to_index(work, left_out)
     plan = _plan(work, selection, linking, tuning)
-    spills = invert_documents(work, plan, tuning)
-    site = output.Output(request.out, request.settings.offline)
-    manifest = write_data_files(work, plan, spills, site, tuning)
-    site.publish(manifest, search_page.page_files(request.settings), request.say)
+    division = segments.divide(work, plan, tuning)
+    site = open_site(work, division)
+    spills = invert_documents(work, plan, division.to_write, tuning)
+    segment = write_segment(work, plan, division, spills, site, tuning) if spills else None
+    base, pin_notes = publish(work, plan, division, segment, site, tuning)
 
-    return BuildResult(
+    files = sum(tally.files for tally in site.inventory.values())
+    size = sum(tally.size for tally in site.inventory.values())
+    result = BuildResult(
         BuildOutcome.BUILT,
         str(request.out),
-        plan.pages,
-        len(plan.signatures) - plan.pages,
-        synced.parsed,
-        site.files,
-        site.bytes,
-        dict(left_out.most_common()),
-        warnings + _notes(left_out["damaged"], hosts, site.files, site.bytes),
-        synced.to_retry,
+        pages=plan.pages,
+        unfetched=len(plan.signatures) - plan.pages,
+        parsed=synced.parsed,
+        to_retry=synced.to_retry,
+        files=files,
+        bytes=size,
+        left_out=dict(left_out.most_common()),
+        notes=warnings + pin_notes + _notes(left_out["damaged"], hosts, files, size),
+        new_files=site.new_files,
+        new_bytes=site.new_bytes,
+        compacted=division.base is None,
+        recent=int(division.to_write.sum()) if division.base else 0,
+        dead=int(division.is_dead.sum()),
+        compact_by=base.compact_by,
     )
+    return result, site.inventory
 
 
 def _parse(work: Work) -> Synced:

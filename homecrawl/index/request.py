@@ -1,5 +1,6 @@
 """What a build is asked to do, what its steps work with, and what it reports."""
 
+import time
 from collections.abc import Callable, Sequence
 from enum import StrEnum
 from pathlib import Path
@@ -8,11 +9,14 @@ from typing import TYPE_CHECKING, NamedTuple
 import msgspec
 
 from homecrawl.corpus.catalog import Catalog, Progress
+from homecrawl.index.site.data_folders import Inventory
 from homecrawl.settings import IndexSettings
 from homecrawl.workers.pool import Pool
 
 if TYPE_CHECKING:  # it loads numpy, which a build with nothing to do can go without
     from homecrawl.index.tuning import Tuning
+
+DEAD_SECONDS = 30 * 86_400  # how long a dead page's postings may stay in the site
 
 
 class BuildRequest(NamedTuple):
@@ -22,6 +26,7 @@ class BuildRequest(NamedTuple):
     settings: IndexSettings
     progress: Progress
     say: Callable[[str], None]
+    compact: bool = False
     tuning: "Tuning | None" = None
 
 
@@ -33,6 +38,7 @@ class Work(NamedTuple):
     pool: Pool
     state: Path  # kept for the next build
     scratch: Path  # deleted after this one
+    inventory: Inventory  # of the site folder before the build
 
 
 class BuildOutcome(StrEnum):
@@ -56,3 +62,14 @@ class BuildResult(msgspec.Struct):
     left_out: dict[str, int] = msgspec.field(default_factory=dict)
     notes: list[str] = msgspec.field(default_factory=list)
     to_retry: int = 0  # pages that failed for a cause that may pass: the next build tries again
+    new_files: int = 0  # data files that the site did not have, and so have to be uploaded
+    new_bytes: int = 0
+    compacted: bool = False  # it was written whole, as a new base segment
+    recent: int = 0  # results in the recent segment
+    dead: int = 0  # outdated pages in the base
+    compact_by: float | None = None  # a build after this time drops their postings
+
+
+def has_passed(compact_by: float | None) -> bool:
+    """A time too far ahead was set by a wrong clock, and counts as passed."""
+    return compact_by is not None and not 0 < compact_by - time.time() <= DEAD_SECONDS

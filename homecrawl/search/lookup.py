@@ -6,44 +6,60 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from homecrawl import words
-from homecrawl.search.index_files import Index, Postings
-from homecrawl.site_format import ALIAS, EQUIVALENT, SHORTEST_CORRECTED
+from homecrawl.search.constants import (
+    COMPLETIONS,
+    MOST_EQUIVALENTS,
+    PREFIX_SHARDS,
+    SHORTEST_CORRECTED,
+    SHORTEST_STEM,
+    TAIL_BYTES,
+    TWO_SLIPS_FROM,
+)
+from homecrawl.search.index import Index
+from homecrawl.search.postings import Postings
+from homecrawl.search.segment import Segment
+from homecrawl.site_format import ALIAS, EQUIVALENT, Table
 
 Clause = list[Postings]  # a page must be in one of these lists
-_MOST_EQUIVALENTS, _SHORTEST_STEM, _TWO_SLIPS_FROM = 3, 3, 8
-_LAST = "\uffff"
+_LAST = "\U0010ffff"  # sorts after every letter
 
 
 class Budget(NamedTuple):
-    """Bounds on one query's work. Where one of them bites, the count is marked as an estimate."""
+    """Bounds on one attempt at a query. Where one is reached, the count is a lower bound."""
 
-    tail_bytes: int = 32_000
-    prefix_shards: int = 2
-    completions: int = 40
-    failed_checks: int = 60  # pages read in vain for a phrase
+    tail_bytes: int = TAIL_BYTES
+    prefix_shards: int = PREFIX_SHARDS
+    completions: int = COMPLETIONS
+
+    def times(self, factor: int) -> "Budget":
+        return Budget(*(factor * bound for bound in self))
 
 
-UNLIMITED = Budget(*[10**9] * 4)
+UNLIMITED = Budget(10**12, 10**12, 10**12)
+
+
+def pages_with(clauses: list[Clause]) -> set[int]:
+    return set.intersection(*(set[int]().union(*(p.impacts for p in clause)) for clause in clauses))
+
+
+def _places(table: Table, start: str, end: str) -> range:
+    return range(bisect_left(table.keys, start), bisect_left(table.keys, end))
 
 
 class Lookup:
-    """For one query: it sees each list once, and never what an earlier query happened to load."""
+    """Finds the lists of one query. It sees each once, and nothing that an earlier query read."""
 
     def __init__(self, index: Index, budget: Budget) -> None:
         self.index, self.budget = index, budget
         self._lists: dict[str, Postings | None] = {}
         self.is_complete = True
 
-    def _places(
-        self, word: str, start: str, end: str, shard: int | None = None
-    ) -> tuple[int, range]:
-        shard = self.index.shard_of(word) if shard is None else shard
-        keys = self.index.shard(shard).keys
-        return shard, range(bisect_left(keys, start), bisect_left(keys, end))
+    def _shards(self, word: str) -> list[Table]:
+        return [segment.shard(segment.shard_of(word)) for segment in self.index.segments]
 
-    def _keys(self, word: str, start: str, end: str, shard: int | None = None) -> list[str]:
-        shard, places = self._places(word, start, end, shard)
-        return self.index.shard(shard).keys[places.start : places.stop]
+    def _keys(self, word: str, start: str, end: str) -> list[str]:
+        """Those from `start` to `end` in the shards that hold the word."""
+        return [table.keys[n] for table in self._shards(word) for n in _places(table, start, end)]
 
     def _stem_lists(self, keys: list[str]) -> Clause:
         stems = dict.fromkeys(key.rpartition(ALIAS)[2] for key in keys if EQUIVALENT not in key)
@@ -62,7 +78,9 @@ class Lookup:
         return [found] if (found := self._lists[label]) else []
 
     def pair(self, first: str, second: str) -> Clause:
-        return self.hashed(f"{first} {second}", words.sequence_hash(words.PAIR, (first, second)))
+        return self.hashed(
+            f"{first} {second}", words.sequence_hash(words.PAIR_SEED, (first, second))
+        )
 
     def sequence(self, terms: list[str]) -> list[Clause]:
         """What a page must have for these words to stand in a row; nothing if none can."""
@@ -71,29 +89,21 @@ class Lookup:
 
     def completions(self, prefix: str) -> Clause:
         """The commonest words that start so, from the shards most likely to hold them."""
-        index, budget = self.index, self.budget
-        first, last = index.shard_of(prefix), index.shard_of(prefix + _LAST)
-        others = sorted(range(first + 1, last + 1), key=lambda n: -index.commonness(n))
-        found: list[tuple[int, int, str]] = []
-        for shard in [first, *others][: budget.prefix_shards]:
-            table, keys = index.shard(shard), self._keys(prefix, prefix, prefix + _LAST, shard)
-            counts, rests = table.column("count"), table.column("rest")
-            for key in keys:
-                place = bisect_left(table.keys, stem := key.rpartition(ALIAS)[2])
-                is_here = table.keys[place : place + 1] == [stem]
-                if EQUIVALENT not in key:
-                    found.append(
-                        (-(counts[place] + rests[place]) if is_here else 0, len(stem), stem)
-                    )
-        stems = list(dict.fromkeys(stem for _, _, stem in sorted(found)))
-        self.is_complete &= len(others) < budget.prefix_shards and len(stems) <= budget.completions
-        return self._stem_lists(stems[: budget.completions])
+        pages: Counter[str] = Counter()
+        for segment in self.index.segments:
+            shards = _prefix_shards(segment, prefix)
+            self.is_complete &= len(shards) <= self.budget.prefix_shards
+            for shard in shards[: self.budget.prefix_shards]:
+                pages.update(_stems_under(segment.shard(shard), prefix))
+        stems = sorted(pages, key=lambda stem: (-pages[stem], len(stem), stem))
+        self.is_complete &= len(stems) <= self.budget.completions
+        return self._stem_lists(stems[: self.budget.completions])
 
     def inflected(self, term: str) -> Clause:
         """For an unknown word: the longest stem that it could be a form of."""
-        for rule in self.index.manifest["endings"].split(" "):
+        for rule in self.index.segments[0].described["endings"].split(" "):
             ending, _, replacement = rule.partition(">")
-            is_possible = term.endswith(ending) and len(term) - len(ending) >= _SHORTEST_STEM
+            is_possible = term.endswith(ending) and len(term) - len(ending) >= SHORTEST_STEM
             if is_possible and (found := self.word(term[: -len(ending)] + replacement)):
                 return found
         return []
@@ -102,28 +112,29 @@ class Lookup:
         """The commonest of the nearest words; "" if none is near. Numbers are never corrected."""
         if len(term) < SHORTEST_CORRECTED or not term.isalpha() or words.is_dense(term):
             return ""
-        most, letters = 2 if len(term) >= _TWO_SLIPS_FROM else 1, set(term)
+        most, letters = 2 if len(term) >= TWO_SLIPS_FROM else 1, set(term)
         found = []
-        for line in self.index.spellings(term):
+        for line in [line for segment in self.index.segments for line in segment.spellings(term)]:
             word, _, commonness = line.partition(" ")
             is_near = abs(len(word) - len(term)) <= most and len(letters ^ set(word)) <= 2 * most
             if is_near and (slips := distance(term, word)) <= most:
                 found.append((slips, -int(commonness), word))
-        return min(found)[2] if found else ""
+        return next((word for _, _, word in sorted(found) if self.word(word)), "")  # on a live page
 
     def equivalents(self, term: str) -> list[tuple[list[str], list[str]]]:
         """Phrases that start with this word, each with one that means the same."""
         start = term + EQUIVALENT
-        shard, places = self._places(term, start, start + _LAST)
-        table = self.index.shard(shard)
-        pages = table.column("rest", places.start, places.stop)
-        learnt = [table.keys[n] for n in sorted(places, key=lambda n: -pages[n - places.start])]
+        pages: Counter[str] = Counter()
+        for table in self._shards(term):
+            for n in _places(table, start, start + _LAST):
+                pages[table.keys[n]] += table.cell("rest", n)
+        learnt = [key for key, _ in pages.most_common()]
         uses: Counter[str] = Counter()
         found = []
         for key in [k for k in self.index.manifest["synonyms"] if k.startswith(start)] + learnt:
             phrase, other = key[len(start) :].split("\t")
             uses[phrase] += key in learnt
-            if uses[phrase] <= _MOST_EQUIVALENTS:
+            if uses[phrase] <= MOST_EQUIVALENTS:
                 found.append((phrase.split(" "), other.split(" ")))
         return found
 
@@ -135,6 +146,22 @@ class Lookup:
             stem,
             *(k[: -len(ending)] for k in keys if k.endswith(ending) and EQUIVALENT not in k),
         ]
+
+
+def _prefix_shards(segment: Segment, prefix: str) -> list[int]:
+    """All that can hold such words: the first, and then those with the longest lists."""
+    first, last = segment.shard_of(prefix), segment.shard_of(prefix + _LAST)
+    return [first, *sorted(range(first + 1, last + 1), key=lambda n: -segment.commonness(n))]
+
+
+def _stems_under(table: Table, prefix: str) -> dict[str, int]:
+    """The stems of a shard's words that start so, each with its pages; 0 if it is elsewhere."""
+    keys = [table.keys[n] for n in _places(table, prefix, prefix + _LAST)]
+    counts, rests, found = table.column("count"), table.column("rest"), {}
+    for stem in [key.rpartition(ALIAS)[2] for key in keys if EQUIVALENT not in key]:
+        place = bisect_left(table.keys, stem)
+        found[stem] = counts[place] + rests[place] if table.keys[place : place + 1] == [stem] else 0
+    return found
 
 
 def distance(one: str, other: str) -> int:

@@ -4,16 +4,14 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from homecrawl import words
-from homecrawl.search.index_files import Postings
+from homecrawl.search.constants import MOST_WANTS, SHORTEST_PREFIX
 from homecrawl.search.lookup import Clause, Lookup
+from homecrawl.search.postings import Postings
 from homecrawl.search.query import Query, Unit, unit
-
-_SHORTEST_PREFIX = 3  # for a word that is also known as it stands
-_MOST_WANTS = 40
 
 
 class Reading(NamedTuple):
-    """A page has it if it is in a list of every clause."""
+    """One way to match a word. A page has it if it is in a list of every clause."""
 
     clauses: list[Clause]
     percent: int
@@ -23,9 +21,9 @@ class Reading(NamedTuple):
 class Want:
     """A word of the query. A page scores by the best of its readings."""
 
-    def __init__(self, item: Unit, readings: list[Reading]) -> None:
+    def __init__(self, item: Unit, readings: list[Reading], corrected: str = "") -> None:
         self.unit, self.readings = item, readings
-        self.corrected = ""
+        self.corrected = corrected
 
     @property
     def weight(self) -> int:
@@ -56,19 +54,20 @@ def exact_readings(lookup: Lookup, item: Unit) -> list[Reading]:
     return found
 
 
-def find_wants(lookup: Lookup, query: Query) -> list[Want]:
+def find_wants(lookup: Lookup, query: Query, may_correct: bool) -> list[Want]:
     percent = lookup.index.manifest["ranking"]
     wants = [Want(item, exact_readings(lookup, item)) for item in query.units]
     if query.is_open:
         last = wants[-1]
         if (
-            not last.readings or len(last.unit.whole) >= _SHORTEST_PREFIX
+            not last.readings or len(last.unit.whole) >= SHORTEST_PREFIX
         ) and not last.unit.whole.isdigit():
             found = [p for p in lookup.completions(last.unit.whole) if p not in last.lists]
             share = percent["completion"] if last.readings else 100
-            last.readings += [Reading([found], share, [])] if found else []
+            if found:
+                last.readings.append(Reading([found], share, []))
     _add_equivalents(lookup, wants, percent["equivalent"])
-    return [found for want in wants for found in _rescue(lookup, want)][:_MOST_WANTS]
+    return [found for want in wants for found in _rescue(lookup, want, may_correct)][:MOST_WANTS]
 
 
 def _add_equivalents(lookup: Lookup, wants: list[Want], percent: int) -> None:
@@ -81,7 +80,8 @@ def _add_equivalents(lookup: Lookup, wants: list[Want], percent: int) -> None:
             options += lookup.equivalents(want.unit.whole)
         if n + 1 < len(wants) and not words.is_dense(want.unit.whole):
             both = [want.unit.whole, wants[n + 1].unit.whole]
-            options += [(both, ["".join(both)])] if not both[0][-1].isdigit() else []
+            if not both[0][-1].isdigit():
+                options.append((both, ["".join(both)]))
         for phrase, other in options:
             if (count := _covered(phrase, wants[n:])) and (clauses := lookup.sequence(other)):
                 for covered in wants[n : n + count]:
@@ -101,23 +101,23 @@ def _covered(phrase: list[str], wants: list[Want]) -> int:
     return 0
 
 
-def _rescue(lookup: Lookup, want: Want) -> list[Want]:
+def _rescue(lookup: Lookup, want: Want, may_correct: bool) -> list[Want]:
     """For a word that the index lacks: another form of it, a correction, or else its parts."""
     item = want.unit
     if want.readings or item.is_quoted:
         return [want]
     if found := lookup.inflected(item.whole):
         return [Want(item, [Reading([found], 100, [])])]
-    if len(item.words) == 1 and (word := lookup.correction(item.whole)):
-        want = Want(unit(word)._replace(typed=item.typed), [Reading([lookup.word(word)], 100, [])])
-        want.corrected = word
-        return [want]
+    if may_correct and len(item.words) == 1 and (word := lookup.correction(item.whole)):
+        return [Want(item, [], word)]
     parts = words.words(item.typed) if len(item.words) > 1 else words.camel_parts(item.typed)
-    found_parts = [part for typed in parts if (part := unit(typed)).words]
+    found_parts = [part for typed in parts if (part := unit(typed, offset=item.offset)).words]
     if len(found_parts) < 2:
         return [want]
     return [
-        w for part in found_parts for w in _rescue(lookup, Want(part, exact_readings(lookup, part)))
+        w
+        for part in found_parts
+        for w in _rescue(lookup, Want(part, exact_readings(lookup, part)), may_correct)
     ]
 
 
@@ -138,6 +138,6 @@ def find_bonuses(lookup: Lookup, wants: list[Want]) -> list[Bonus]:
     ]
     terms = name_words([want.unit for want in wants])
     if 0 < len(terms) <= ranking["longestName"]:
-        found = lookup.hashed(f"={' '.join(terms)}", words.sequence_hash(words.NAME, terms))
+        found = lookup.hashed(f"={' '.join(terms)}", words.sequence_hash(words.NAME_SEED, terms))
         bonuses += [Bonus(p, sum(want.weight for want in wants), ranking["name"]) for p in found]
     return bonuses

@@ -1,13 +1,12 @@
-"""What was typed, taken apart: words, "phrases", -exclusions and field:value filters."""
+"""What was typed, taken apart: words, "phrases", -exclusions, field:value and sort:field."""
 
 import re
 from collections.abc import Container
 from typing import NamedTuple
 
 from homecrawl import words
+from homecrawl.search.constants import LONGEST_DENSE_WORD, MOST_CHARACTERS, MOST_WORDS
 
-MOST_CHARACTERS, MOST_WORDS = 1000, 32
-_LONGEST_DENSE_WORD = 4  # a longer run of CJK is a sentence, not a word
 _PART = re.compile(r'(-?)(?:([A-Za-z][A-Za-z0-9_]*):(?!:))?(?:"([^"]*)"?|([^ "]+))')
 QUOTES = re.compile('["“”„«»]')
 _SPACES = re.compile("[\x00-\x1f\xa0\u2000-\u200b\u3000]")
@@ -20,43 +19,58 @@ class Unit(NamedTuple):
     whole: str
     words: list[str]
     is_quoted: bool = False
+    offset: int = 0  # in the query, of the part that holds it
 
 
 class Filter(NamedTuple):
+    """`field:value` or `-field:value`."""
+
     field: str
     value: str
     is_negative: bool
 
 
+class Sort(NamedTuple):
+    """`sort:field` or `sort:-field`."""
+
+    field: str
+    is_descending: bool
+
+
 class Query(NamedTuple):
+    """All the parts of what was typed."""
+
     units: list[Unit]
     phrases: list[list[str]]
     excluded: list[Unit]
     filters: list[Filter]
+    sort: Sort | None
     is_open: bool  # the last word may be unfinished
     is_cut: bool  # it was too long, and only its start counts
 
+    @property
+    def narrows(self) -> bool:
+        return bool(self.phrases or self.excluded or self.filters)
 
-def unit(token: str, is_quoted: bool = False) -> Unit:
+
+def unit(token: str, is_quoted: bool = False, offset: int = 0) -> Unit:
     terms = words.terms(token)
-    return Unit(
-        token, words.term(words.whole(token)) if len(terms) != 1 else terms[0], terms, is_quoted
-    )
+    whole = terms[0] if len(terms) == 1 else words.term(words.whole(token))
+    return Unit(token, whole, terms, is_quoted, offset)
 
 
-def units(text: str, is_quoted: bool = False) -> list[Unit]:
+def _units(text: str, is_quoted: bool, offset: int) -> list[Unit]:
     found = []
     for token in words.tokens(text):
-        is_sentence = words.is_dense(token) and len(token) > _LONGEST_DENSE_WORD
-        found += [
-            unit(part, is_quoted) for part in (words.words(token) if is_sentence else [token])
-        ]
+        is_sentence = words.is_dense(token) and len(token) > LONGEST_DENSE_WORD
+        parts = words.words(token) if is_sentence else [token]
+        found += [unit(part, is_quoted, offset) for part in parts]
     return [item for item in found if item.words]
 
 
 def parse(typed: str, fields: Container[str]) -> Query:
     text = _SPACES.sub(" ", QUOTES.sub('"', typed[:MOST_CHARACTERS]))
-    query = Query([], [], [], [], False, len(typed) > MOST_CHARACTERS)
+    query = Query([], [], [], [], None, False, len(typed) > MOST_CHARACTERS)
     room, is_open = MOST_WORDS, False
     for part in _PART.finditer(text):
         minus, field, quoted, bare = part[1], part[2] or "", part[3], part[4] or ""
@@ -65,18 +79,24 @@ def parse(typed: str, fields: Container[str]) -> Query:
             if value := (quoted or bare).strip():
                 query.filters.append(Filter(field.lower(), value, bool(minus)))
             continue
+        if field.lower() == "sort" and (name := (quoted or bare).strip().lower()):
+            is_descending = bool(minus) or name.startswith("-")
+            query = query._replace(sort=Sort(name.lstrip("-+"), is_descending))
+            continue
         is_option = bare.startswith("-") or (len(bare) == 1 and bare.isascii())  # --verbose, -j
         is_negative = bool(minus) and not is_option
         content = f"{field} {quoted or bare}"
         kept = []
-        for item in units(content, quoted is not None):
+        for item in _units(content, quoted is not None, part.start()):
             room -= len(item.words)
-            kept += [item] if room >= 0 else []
+            if room >= 0:
+                kept.append(item)
         terms = [word for item in kept for word in item.words]
         if is_negative and kept:
             query.excluded.append(kept[0] if len(kept) == 1 else Unit(content, "", terms))
         elif kept:
             query.units.extend(kept)
-            query.phrases.extend([terms] if quoted is not None else [])
+            if quoted is not None:
+                query.phrases.append(terms)
             is_open = quoted is None and part.end() == len(text) and room >= 0
     return query._replace(is_open=is_open, is_cut=query.is_cut or room < 0)

@@ -1,15 +1,23 @@
 """Integer scores for the pages, and which tails of long lists are worth their bytes."""
 
+from collections import Counter
 from collections.abc import Iterable
+from typing import NamedTuple
 
-from homecrawl.search.conditions import Conditions, overlaps
-from homecrawl.search.index_files import Chunk, Index, Postings
+from homecrawl.search.conditions import Conditions
+from homecrawl.search.constants import CONTENDERS, MOST_SECTIONS, SECTION_PERCENT
 from homecrawl.search.lookup import Clause
 from homecrawl.search.matching import Bonus, Reading, Want
+from homecrawl.search.postings import Chunk, Postings
 
 Scores = dict[int, int]
-_CONTENDERS = 20
-_END = 2**32
+
+
+class Scored(NamedTuple):
+    """The pages that have a word of the query."""
+
+    scores: Scores
+    held: Scores  # the weight of the words that each has; empty for a query of one word
 
 
 def _best(found: Iterable[Scores]) -> Scores:
@@ -39,7 +47,7 @@ def impacts(want: Want) -> Scores:
     return _best(map(_reading_impacts, want.readings))
 
 
-def score(wants: list[Want], found: list[Scores], bonuses: list[Bonus], partial: int) -> Scores:
+def score(wants: list[Want], found: list[Scores], bonuses: list[Bonus], partial: int) -> Scored:
     """The sum of weight times impact, scaled down by the weight of the words that a page lacks."""
     sums: Scores = {}
     held: Scores = {}
@@ -52,10 +60,10 @@ def score(wants: list[Want], found: list[Scores], bonuses: list[Bonus], partial:
         for page in postings.impacts.keys() & sums.keys():
             sums[page] += weight * postings.impacts[page] * postings.step * percent
     if len(wants) == 1:
-        return {page: total // 100 for page, total in sums.items()}
+        return Scored({page: total // 100 for page, total in sums.items()}, held)
     full = sum(want.weight for want in wants)
     share = {weight: coverage(weight, full, partial) for weight in set(held.values())}
-    return {page: total * share[held[page]] // 10_000 for page, total in sums.items()}
+    return Scored({page: n * share[held[page]] // 10_000 for page, n in sums.items()}, held)
 
 
 def coverage(held: int, full: int, partial: int) -> int:
@@ -63,14 +71,14 @@ def coverage(held: int, full: int, partial: int) -> int:
     return partial + (100 - partial) * held * held // (full * full)
 
 
-def read_tails(
-    index: Index, wants: list[Want], bonuses: list[Bonus], conditions: Conditions, budget: int
-) -> None:
-    """Read what fits: first the chunks that could hold the leading pages, the rarest word first."""
+def choose_tails(
+    wants: list[Want], bonuses: list[Bonus], conditions: Conditions, budget: int
+) -> list[tuple[Postings, Chunk]]:
+    """The chunks that fit: first those that could hold the leading pages, the rarest word first."""
     weights = {postings: want.weight for want in wants for postings in want.lists}
     weights |= {bonus.postings: 0 for bonus in bonuses if bonus.postings not in weights}
     chunks = [(p, chunk) for p in weights for chunk in p.chunks if chunk in p.unread]
-    if sum(chunk.size for _, chunk in chunks) > budget:
+    if 0 < budget < sum(chunk.size for _, chunk in chunks):
         sums: Scores = {}
         for postings, weight in weights.items():
             sums.update(
@@ -79,9 +87,7 @@ def read_tails(
                     for p, n in postings.impacts.items()
                 }
             )
-        leaders = sorted(conditions.within(sorted(sums)), key=lambda page: -sums[page])[
-            :_CONTENDERS
-        ]
+        leaders = sorted(conditions.within(sorted(sums)), key=lambda page: -sums[page])[:CONTENDERS]
         places: dict[Chunk | None, int] = {}
         for postings in weights:
             for place, page in enumerate(leaders):
@@ -89,22 +95,18 @@ def read_tails(
                     places.setdefault(postings.chunk_for(page), place)
         chunks.sort(
             key=lambda item: (
-                not is_relevant(item[0], item[1], conditions),
+                not conditions.may_pass(item[1]),
                 item[1] not in places,
                 -weights[item[0]],
                 places.get(item[1], 0),
             )
         )
+    chosen = []
     for postings, chunk in chunks:
         if chunk.size <= budget:
             budget -= chunk.size
-            index.read_chunk(postings, chunk)
-
-
-def is_relevant(postings: Postings, chunk: Chunk, conditions: Conditions) -> bool:
-    """Whether the filters leave any of the pages that the chunk could hold."""
-    last = next((other.first for other in postings.chunks if other.first > chunk.first), _END) - 1
-    return all(overlaps(runs, chunk.first, last) for runs in conditions.allowed.values())
+            chosen.append((postings, chunk))
+    return chosen
 
 
 def best_block(page: int, wants: list[Want], bonuses: list[Bonus]) -> int:
@@ -120,4 +122,19 @@ def best_block(page: int, wants: list[Want], bonuses: list[Bonus]) -> int:
     ]
     offers += [(1, postings) for want in wants for postings in want.lists]
     found = [(weight * p.step * p.impacts[page], p) for weight, p in offers if page in p.impacts]
-    return max(found, key=lambda offer: offer[0])[1].block(page) if found else 0
+    return max(found, key=lambda offer: offer[0])[1].blocks(page)[0] if found else 0
+
+
+def heading_blocks(page: int, wants: list[Want]) -> list[int]:
+    """The blocks that are worth fetching for further sections: those in which headings have most
+    of the query's words."""
+    weights: Counter[int] = Counter()
+    headed: list[int] = []
+    for want in wants:
+        lists = (p for r in want.readings if r.percent == 100 for c in r.clauses for p in c)
+        named = [postings.blocks(page) for postings in lists]
+        weights.update({block: want.weight for blocks in named for block in blocks})
+        headed += [block for blocks in named for block in blocks[1:]]
+    least = SECTION_PERCENT * sum(want.weight for want in wants)
+    found = [block for block in dict.fromkeys(headed) if 100 * weights[block] >= least]
+    return found[: MOST_SECTIONS - 1]

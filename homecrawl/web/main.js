@@ -1,5 +1,11 @@
 // `window.homecrawl`, and a search box in each element that asks for one. See docs/embedding.md.
 
+import { Searcher } from "./engine/searcher.js";
+import { Box } from "./interface/box.js";
+import { element } from "./interface/elements.js";
+
+/** @import {BoxOptions} from "./interface/box.js" */
+
 const HOME = new URL(".", /** @type {HTMLScriptElement} */ (document.currentScript).src);
 const searcher = new Searcher(HOME);
 

@@ -69,11 +69,13 @@ def test_every_layout_finds_what_a_scan_finds_in_the_same_order(sites):
             searcher.search(query, limit=1000 if n % 4 == 0 else 5) for searcher in searchers
         ]
         first = answers[0]
-        assert (first.total, first.total_exact) == (len(pages), True), query
+        is_whole = n % 4 == 0 or '"' not in query  # a phrase is checked only as far as it is shown
+        assert first.total_exact or not is_whole, query
+        assert first.total == len(pages) or (not first.total_exact and 5 < first.total < len(pages))
         assert {r.url for r in first.results} <= pages and len(first.results) == min(
             len(pages), 1000 if n % 4 == 0 else 5
         )
-        if "site:" not in query:
+        if "site:" not in query and is_whole:
             assert dict(first.facets["site"]) == Counter(map(urls.host, pages))
         assert answers[1] == first, query
         # Larger text blocks give the snippets more to choose from, and change nothing else.
@@ -107,7 +109,9 @@ def test_a_rebuild_parses_what_changed_and_gives_the_bytes_of_a_fresh_build(tmp_
         for file in (tmp_path / "kept/cache").glob(f"{urls.key(gone := next(iter(pages)))}.*"):
             file.unlink()
         del pages[gone]
-        assert api.build(tmp_path / "kept").parsed == len(changed.keys() - {gone})
+        assert api.build(tmp_path / "kept", compact=step == 4).parsed == len(
+            changed.keys() - {gone}
+        )
     fill_cache(tmp_path / "fresh", pages)
     api.build(
         tmp_path / "fresh", jobs=2, tuning=Tuning(layout=Layout(spill=Size(900, 900), heap=7))
@@ -120,7 +124,13 @@ def test_more_words_than_a_worker_remembers_are_all_found(tmp_path):
         return "q" + "".join("bcdfghjkmp"[int(digit)] for digit in f"{n:06}")
 
     pages = {str(n): " ".join(map(word, range(1000 * n, 1000 * n + 1001))) for n in range(120)}
-    index = index_of(tmp_path, pages, tuning=Tuning(layout=Layout(spill=Size(10**7, 10**7))))
-    assert len(list(tmp_path.glob("cache/.state/index/*/spills/*"))) > 1
+    spill_files = set()
+    index = index_of(
+        tmp_path,
+        pages,
+        tuning=Tuning(layout=Layout(spill=Size(10**7, 10**7))),
+        progress=lambda *_: spill_files.update(tmp_path.glob("cache/.state/index/*/spills/*")),
+    )
+    assert len(spill_files) > 1
     for n in range(1, 120, 7):
         assert sorted(map(int, found(index, f"{word(1000 * n)} "))) == [n - 1, n]

@@ -325,7 +325,10 @@ def test_shared_text_and_names_can_always_be_found_somewhere(tmp_path):
         for n in range(4)
     }
     index = index_of(tmp_path, pages)
-    assert [len(found(index, word)) for word in ("quagga", "foldable", "bakery")] == [1, 4, 5]
+    assert [len(found(index, word)) for word in ("quagga", "foldable", "bakery")] == [1, 4, 1]
+    assert [found(index, f"bakery site:example.com/v{n}") for n in range(5)] == [
+        [f"v{n}/a"] for n in range(5)
+    ]
 
 
 def test_a_wrong_canonical_url_loses_no_text(tmp_path):

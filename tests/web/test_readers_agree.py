@@ -41,24 +41,15 @@ def queries_from(texts, count, extra=()):
         )
 
 
-def assert_same_answers(tab, site, queries):
+def assert_same_answers(tab, site, queries, limit=10, language="en", variants=False):
     index, queries = api.open_index(site=site), list(queries)
     with serving(site) as address:
         tab.goto(address)
-        script = "async (all) => { const out = []; for (const q of all) out.push(await homecrawl.search(q)); return JSON.stringify(out) }"
-        theirs = json.loads(tab.evaluate(script, queries))
+        script = "async ([all, options]) => { const out = []; for (const q of all) out.push(await homecrawl.search(q, options)); return JSON.stringify(out) }"
+        options = {"limit": limit, "language": language, "variants": variants}
+        theirs = json.loads(tab.evaluate(script, [queries, options]))
     for query, shown in zip(queries, theirs, strict=True):
-        answer = index.search(query)
-        results = [
-            {k: v for k, v in result._asdict().items() if k != "explanation"}
-            for result in answer.results
-        ]
-        for mine, other in zip(results, shown["results"], strict=False):
-            if (
-                max(mine["snippet"] + other["snippet"], default="") > "\uffff"
-            ):  # JavaScript counts these twice
-                mine["snippet"], mine["marked"] = other["snippet"], other["marked"]
-        assert shown == json.loads(json.dumps(answer._asdict() | {"results": results})), query
+        assert shown == json.loads(json.dumps(index.search(query, **options).as_json())), query
     assert sum(bool(shown["results"]) for shown in theirs) > len(queries) / 2
 
 
@@ -79,6 +70,22 @@ def test_on_the_search_cases(tab, tmp_path):
     ]
     assert_same_answers(
         tab, tmp_path / "site", [*cases, *odd, *queries_from(list(test_search.TEXTS.values()), 300)]
+    )
+
+
+def test_snippets_among_emoji_are_cut_alike(tab, tmp_path):
+    chance = random.Random(1)
+    bits = ["🙂", "🇯🇲", "𝐀𝐁", "word", "more text.", "𠀋𠀌", "👩‍🔬x", "kettle"]
+    lines = (
+        " ".join(chance.choices(bits, [9, 9, 3, 5, 2, 3, 3, 0.5], k=chance.randrange(8, 160)))
+        for _ in range(150)
+    )
+    fill_cache(
+        tmp_path, {str(n): f"<p>{next(lines)}<p>{next(lines)}<p>{next(lines)}" for n in range(50)}
+    )
+    api.build(tmp_path)
+    assert_same_answers(
+        tab, tmp_path / "site", ["kettle", "𠀋𠀌", "𠀋", "more kettle", "ab"], limit=50
     )
 
 

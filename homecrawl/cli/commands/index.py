@@ -20,6 +20,7 @@ EXAMPLE = "--out public/search"
 
 def add_flags(parser: ArgumentParser) -> None:
     add_output_flags(parser)
+    add_switch(parser, "--compact", "write the whole index anew, not just what changed")
     parser.add_argument(
         "--from",
         dest="sources",
@@ -41,7 +42,8 @@ def add_output_flags(parser: ArgumentParser) -> None:
 
 
 def run(options: Namespace) -> int:
-    if run_index(options, options.sources, options.max_seconds).outcome != BuildOutcome.STOPPED:
+    result = run_index(options, options.sources, options.max_seconds, bool(options.compact))
+    if result.outcome != BuildOutcome.STOPPED:
         where = f" --dir {quoted(options.dir)}" if options.dir != "." else ""
         where = f" --site {quoted(options.out)}" if options.out else where
         say(f"Next: {command('search')}{where} WORDS, or {command('serve')}{where}")
@@ -49,7 +51,10 @@ def run(options: Namespace) -> int:
 
 
 def run_index(
-    options: Namespace, sources: Sequence[str] = (), max_seconds: float | None = None
+    options: Namespace,
+    sources: Sequence[str] = (),
+    max_seconds: float | None = None,
+    compact: bool = False,
 ) -> BuildResult:
     """Build with a progress bar and a summary."""
     began = time.monotonic()
@@ -61,6 +66,7 @@ def run_index(
             jobs=options.jobs,
             max_seconds=max_seconds,
             offline=options.offline,
+            compact=compact,
             progress=bar,
             say=say,
         )
@@ -81,6 +87,8 @@ def report(result: BuildResult, took: float) -> None:
             pages += f" and {result.unfetched:,} known only by their links"
         files = f"{result.files:,} files, {size(result.bytes)}"
         say(f"Indexed {pages} in {took:,.1f} s: {result.out} ({files}).")
+    if result.outcome == BuildOutcome.BUILT and not result.compacted:
+        say(f"New to upload: {plural(result.new_files, 'data file')}, {size(result.new_bytes)}.")
     if result.left_out:
         counts = (f"{count:,} {reason}" for reason, count in result.left_out.items())
         say(f"Left out: {', '.join(counts)}.")

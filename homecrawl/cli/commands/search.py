@@ -4,6 +4,7 @@ import io
 import json
 import sys
 from argparse import ArgumentParser, Namespace
+from collections.abc import Iterator
 
 from homecrawl.api.searching import MOST_CHARACTERS, MOST_WORDS, Answer, Result, open_index
 from homecrawl.cli.arguments import add_switch, unshielded, whole_number
@@ -12,6 +13,7 @@ from homecrawl.cli.terminal import (
     DIM,
     GREEN,
     YELLOW,
+    plural,
     safe,
     styled,
     uses_colour,
@@ -24,11 +26,20 @@ EXAMPLE = "lost passport site:gov.jm"
 
 
 def add_flags(parser: ArgumentParser) -> None:
-    parser.add_argument("query", nargs="*", help='words, "phrases", -word, site:host, field:value')
+    parser.add_argument(
+        "query", nargs="*", help='words, "phrases", -word, site:host, field:value, sort:-date'
+    )
     parser.add_argument(
         "--limit", type=whole_number, default=10, metavar="N", help="results to show (10)"
     )
     parser.add_argument("--site", metavar="DIR", help="the index to use (site/)")
+    parser.add_argument(
+        "--language",
+        default="",
+        metavar="TAG",
+        help="of translations, show this one (index.language)",
+    )
+    add_switch(parser, "--variants", "list each result's copies, translations and versions")
     add_switch(parser, "--json", "print a line of JSON for each query")
     add_switch(parser, "--batch", "read one query a line from stdin")
     add_switch(parser, "--explain", "show why each page ranks where it does")
@@ -43,11 +54,15 @@ def run(options: Namespace) -> int:
     typed = " ".join(map(unshielded, options.query))
     for query in (line.rstrip("\r\n") for line in sys.stdin) if options.batch else [typed]:
         answer = searcher.search(
-            query.encode(errors="replace").decode(), options.limit, bool(options.explain)
+            query.encode(errors="replace").decode(),
+            options.limit,
+            bool(options.explain),
+            language=options.language,
+            variants=bool(options.variants),
         )
         if options.json:
             print(
-                json.dumps(answer._asdict() | {"results": list(map(_as_json, answer.results))}),
+                json.dumps(answer.as_json()),
                 flush=True,
             )
         else:
@@ -55,43 +70,61 @@ def run(options: Namespace) -> int:
     return 0
 
 
-def _as_json(result: Result) -> dict[str, object]:
-    return {
-        name: value for name, value in result._asdict().items() if name != "explanation" or value
-    }
-
-
 def print_answer(answer: Answer) -> None:
-    count = f"{answer.total:,} result{'s' * (answer.total != 1)}" if answer.total else "No results"
-    count = count if answer.total_exact or not answer.total else f"About {count}"
-    instead = f' (corrected from "{answer.query}")' if answer.corrected else ""
-    print(styled(f'{count} for "{(answer.corrected or answer.query)[:200]}"{instead}', DIM))
-    if answer.truncated:
-        print(
-            styled(
-                f"Only the first {MOST_WORDS} words, within {MOST_CHARACTERS:,} characters, count.",
-                DIM,
-            )
-        )
-    for name, values in answer.facets.items():
-        shown = [
-            f"{value} ({n:,}{'' if answer.facets_exact else '+'})"
-            for value, n in values[:_FACET_VALUES]
-        ]
-        if len(shown) > 1:
-            print(styled(f"{name}: {', '.join(shown)}{', …' * (len(values) > _FACET_VALUES)}", DIM))
+    for line in _heading(answer):
+        print(styled(line, DIM))
     for place, result in enumerate(answer.results, 1):
         section = f" › {result.section}" if result.section else ""
         print(f"\n{place:>2}. {styled(result.name, BOLD)}{safe(section)}")
-        notes = [f"{name}: {', '.join(values)}" for name, values in result.fields.items()]
-        notes += ["Not crawled: found by the links to it"] * result.unfetched
-        notes += [f"Missing: {', '.join(result.missing)}"] * bool(result.missing)
-        lines = [styled(result.url, GREEN), _marked(result.marked), styled(" · ".join(notes), DIM)]
-        lines += [safe(line) for line in result.explanation] + [f"{result.score:>7} in all"] * bool(
-            result.explanation
-        )
-        print(*(f"    {line}" for line in lines if line), sep="\n")
+        print(*(f"    {line}" for line in _details(result) if line), sep="\n")
     print(flush=True)
+
+
+def _heading(answer: Answer) -> Iterator[str]:
+    count = plural(answer.total, "result") if answer.total else "No results"
+    count = count if answer.total_exact else f"At least {count}"
+    instead = f' (corrected from "{answer.query}")' if answer.corrected else ""
+    yield f'{count} for "{(answer.corrected or answer.query)[:200]}"{instead}'
+    yield from answer.problems
+    if answer.truncated:
+        yield f"Only the first {MOST_WORDS} words, within {MOST_CHARACTERS:,} characters, count."
+    plus = "" if answer.facets_exact else "+"
+    for name, values in answer.facets.items():
+        shown = [f"{value} ({count:,}{plus})" for value, count in values[:_FACET_VALUES]]
+        if len(values) > _FACET_VALUES:
+            shown.append("…")
+        if len(shown) > 1:
+            yield f"{name}: {', '.join(shown)}"
+
+
+def _details(result: Result) -> Iterator[str]:
+    """The lines below a result's name."""
+    yield styled(result.url, GREEN)
+    yield styled(_joined(result.site_name, result.date, result.filetype.upper()), DIM)
+    yield _marked(result.marked)
+    for section in result.sections:
+        if section.url != result.url:
+            yield f"› {safe(section.name)}  {styled('#' + section.url.partition('#')[2], GREEN)}"
+    notes = [f"{name}: {', '.join(values)}" for name, values in result.fields.items()]
+    if result.pinned:
+        notes.append("Pinned")
+    if result.unfetched:
+        notes.append("Not crawled: found by the links to it")
+    if result.missing:
+        notes.append(f"Missing: {', '.join(result.missing)}")
+    if result.variant_count and not result.variants:
+        notes.append(f"{plural(result.variant_count, 'other version')} (--variants)")
+    yield styled(_joined(*notes), DIM)
+    for variant in result.variants:
+        facts = _joined(variant.lang, variant.site_name, variant.date)
+        yield f"= {styled(variant.url, GREEN)}  {styled(facts, DIM)}".rstrip()
+    yield from map(safe, result.explanation)
+    if result.explanation:
+        yield f"{result.score:>7} in all"
+
+
+def _joined(*facts: str) -> str:
+    return " · ".join(filter(None, facts))
 
 
 def _marked(parts: list[str]) -> str:

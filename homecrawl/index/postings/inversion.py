@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
+from homecrawl.arrays import Flags
 from homecrawl.corpus.page_store import worker_store
 from homecrawl.index.analysis.document import Job, make_document
 from homecrawl.index.analysis.link_texts import open_anchors
@@ -35,12 +36,13 @@ class _Context(NamedTuple):
     weights: Weights
 
 
-def invert_documents(work: Work, plan: "Plan", tuning: Tuning) -> list[spills.Spill]:
-    """Returns spill files that hold every document. Those of an earlier build are used again."""
-    work.pool.prepare(_invert)
+def invert_documents(work: Work, plan: "Plan", wanted: Flags, tuning: Tuning) -> list[spills.Spill]:
+    """Returns spill files that hold the wanted documents. An earlier build's are used again."""
+    if wanted.any():
+        work.pool.prepare(_invert)
     folder = work.state / "spills"
     folder.mkdir(parents=True, exist_ok=True)
-    missing = ~np.isin(plan.signatures, spills.tidy(folder, plan.signatures))
+    missing = wanted & ~np.isin(plan.signatures, spills.tidy(folder, plan.signatures[wanted]))
     context = _Context(
         [catalog.folder for catalog in work.catalogs],
         [catalog.settings.fields for catalog in work.catalogs],

@@ -30,6 +30,7 @@ from homecrawl.index.postings.spills import (
 )
 from homecrawl.index.scoring import Weights
 from homecrawl.index.site.text_blocks import Placement
+from homecrawl.site_format import BLOCK_BITS
 
 _MOST_PARTITIONS = 300  # each reads from every spill, so a huge crawl gets larger ones
 _BYTES_PER_ROW = 2
@@ -161,7 +162,7 @@ class _Merged:
         self.is_written = rows["is_written"][order]
         self.impacts, self.blocks = (
             np.empty(len(order), np.float32),
-            np.empty(len(order), np.uint16),
+            np.empty(len(order), np.uint32),
         )
         for start in range(0, len(order), _ROWS_AT_ONCE):  # the sums in between are large
             part = slice(start, start + _ROWS_AT_ONCE)
@@ -173,9 +174,19 @@ class _Merged:
                 some["fields"] * np.float32(FIELD_STEP),
                 placement.priors[pages],
             )
-            self.blocks[part] = placement.block_of_piece[
-                placement.first_piece[pages] + some["piece"]
-            ]
+            self.blocks[part] = _blocks(placement, pages, some)
+
+
+def _blocks(placement: Placement, pages: Ints, rows: NDArray[np.void]) -> NDArray[np.uint32]:
+    """The rows' pieces as text blocks, packed as site_format.BLOCK_BITS says."""
+    first_piece = placement.first_piece[pages]
+    best = placement.block_of_piece[first_piece + rows["piece"]]
+    blocks: NDArray[np.uint32] = best.astype(np.uint32)
+    for n, pieces in enumerate(rows["headed"].T, 1):
+        some = np.flatnonzero(pieces)
+        block = placement.block_of_piece[first_piece[some] + pieces[some] - 1].astype(np.uint32)
+        blocks[some] |= np.where(block == best[some], 0, block + 1) << BLOCK_BITS * n
+    return blocks
 
 
 def _whole(values: NDArray[np.floating]) -> NDArray[np.uint32]:

@@ -161,7 +161,7 @@ def _sequences(
     form, line, details = found.form.take(in_text), found.line.take(in_text), details.take(in_text)
     hashes, multiplier = np.array(lexicon.forms.hashes)[form], np.uint32(words.MULTIPLIER)
     first = np.flatnonzero(line[1:] == line[:-1])
-    seed = np.uint32(words.PAIR * words.MULTIPLIER & _KEY.most)
+    seed = np.uint32(words.PAIR_SEED * words.MULTIPLIER & _KEY.most)
     pairs = (seed + hashes[first]) * multiplier + hashes[first + 1]
     named = np.flatnonzero(scoring.line_rules(weights)["is_name"][lines.kind][line])
     is_number = np.array(lexicon.forms.is_number, bool)[form[named]]
@@ -186,7 +186,7 @@ def _hash_names(
     line, hashes = line[is_named], hashes[is_named]
     edges = bounds(line)
     lines, length, place = line[edges[:-1]], np.diff(edges), places(edges)
-    names = np.full(len(lines), words.NAME, np.uint32)
+    names = np.full(len(lines), words.NAME_SEED, np.uint32)
     of_line = np.repeat(np.arange(len(lines)), length)
     for n in range(scoring.LONGEST_NAME):
         at = np.flatnonzero(place == n)
@@ -213,7 +213,7 @@ def _rows(weights: Weights, parts: list[Packed], further: Packed) -> NDArray[np.
     rows["is_written"] = _WRITTEN.read(np.bitwise_or.reduceat(last, first))
     in_body = np.where(channel == Channel.BODY, evidence, count * UNIT * (channel <= Channel.NAMES))
     rows["frequency"] = np.minimum(np.add.reduceat(in_body, first), np.iinfo(np.uint16).max)
-    rows["piece"] = _best_pieces(last, evidence * _PULL_BY_CHANNEL[channel])
+    rows["piece"], rows["headed"] = _best_pieces(last, channel, evidence)
     special = np.flatnonzero(channel)
     row = np.repeat(np.arange(len(rows)), np.diff(edges))[special]
     cells, which = np.unique(row * len(Channel) + channel[special], return_inverse=True)
@@ -224,10 +224,22 @@ def _rows(weights: Weights, parts: list[Packed], further: Packed) -> NDArray[np.
     return rows
 
 
-def _best_pieces(found: Packed, pull: NDArray[np.uint32]) -> Packed:
-    """For each key and page, the piece with the most pull; of several, the first."""
+def _best_pieces(
+    found: Packed, channel: NDArray[np.uint8], evidence: NDArray[np.uint32]
+) -> tuple[Packed, Packed]:
+    """For each key and page, the piece with the most pull, and the `headed` pieces that come next.
+    Of pieces with the same pull, the first wins."""
     starts = bounds(found >> _PIECE.shift)[:-1]
-    totals = np.add.reduceat(pull, starts).astype(np.uint64)
-    ranked = totals << _PIECE.width | _PIECE.read(~found[starts])
-    best = np.maximum.reduceat(ranked, bounds(found[starts] >> _PAGE.shift)[:-1])
-    return ~best & np.uint64(_PIECE.most)
+    pull = np.add.reduceat(evidence * _PULL_BY_CHANNEL[channel], starts).astype(np.uint64)
+    ranked = pull << _PIECE.width | _PIECE.read(~found[starts])
+    edges = bounds(found[starts] >> _PAGE.shift)
+    best = np.maximum.reduceat(ranked, edges[:-1])
+    row = np.repeat(np.arange(len(best)), np.diff(edges))
+    has_heading = np.logical_or.reduceat(channel == Channel.HEADINGS, starts)
+    others = np.flatnonzero(has_heading & (ranked != best[row]))
+    others = others[np.lexsort((~ranked[others], row[others]))]
+    headed = np.zeros((len(best), *spills.ROW["headed"].shape), np.uint64)
+    place = places(bounds(row[others]))
+    others, place = others[place < headed.shape[1]], place[place < headed.shape[1]]
+    headed[row[others], place] = (~ranked[others] & np.uint64(_PIECE.most)) + 1
+    return ~best & np.uint64(_PIECE.most), headed

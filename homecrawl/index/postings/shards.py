@@ -12,6 +12,7 @@ from homecrawl.arrays import offsets
 
 Ints = NDArray[np.integer]
 _LEVEL = 4
+_RECENT_SHARDS = 2  # how many times smaller they are
 _OWN_CODE = 400  # bytes of a plane that are worth a Huffman code of their own
 
 
@@ -27,6 +28,9 @@ class Size(NamedTuple):
         """The size that makes about this many files, within the bounds."""
         return int(min(self.most, max(self.least, total / self.files)))
 
+    def smaller(self, times: int) -> "Size":
+        return Size(self.least // times, self.most // times, self.files)
+
 
 class Layout(NamedTuple):
     """How an index is cut into files. None of this changes which pages match a query."""
@@ -34,6 +38,7 @@ class Layout(NamedTuple):
     word_shard: Size = Size(4000, 9000, files=700)  # bytes
     sequence_shard: Size = Size(1000, 5000, files=1200)  # postings
     text_block: Size = Size(2500, 6000, files=3600)  # bytes at most
+    address_file: Size = Size(400, 4000, files=250)  # addresses
     longest_whole: int = 3000  # a longer list has a head and a tail
     head: int = 500
     tail_chunk: int = 8000
@@ -41,6 +46,14 @@ class Layout(NamedTuple):
     spill: Size = Size(300_000, 5_000_000, files=8)  # bytes of text
     partition: int = 350_000  # postings that a worker merges at a time
     heap: int = 20_000  # pages whose link texts are ranked at a time
+    recent_share: float = 0.1  # of the base's pages that may change before a compaction
+
+    def for_recent(self) -> "Layout":
+        """A query reads a shard of each segment for each word, so the recent ones are small."""
+        return self._replace(
+            word_shard=self.word_shard.smaller(_RECENT_SHARDS),
+            sequence_shard=self.sequence_shard.smaller(_RECENT_SHARDS),
+        )
 
 
 class Shard(NamedTuple):
@@ -51,7 +64,10 @@ class Shard(NamedTuple):
 
 
 def encode_table(
-    header: dict[str, object], columns: Mapping[str, Ints], keys: bytes = b""
+    header: dict[str, object],
+    columns: Mapping[str, Ints],
+    keys: bytes = b"",
+    has_repeats: bool = False,
 ) -> bytes:
     planes, described = [], []
     for name, values in columns.items():
@@ -59,8 +75,8 @@ def encode_table(
         data = values.astype("<u4", copy=False).tobytes()
         planes += [data[plane::4] for plane in range(width)]
         described.append((name, len(values), width))
-    # Only words repeat. Numbers pack faster and smaller without the search for that.
-    strategy = zlib_ng.Z_DEFAULT_STRATEGY if keys else zlib_ng.Z_RLE
+    # Most columns of numbers pack faster and smaller without the search for repeats.
+    strategy = zlib_ng.Z_DEFAULT_STRATEGY if keys or has_repeats else zlib_ng.Z_RLE
     packer = zlib_ng.compressobj(_LEVEL, strategy=strategy)
     packed = [packer.compress(msgspec.json.encode(header | {"columns": described}) + b"\n")]
     for plane in planes:
@@ -110,14 +126,14 @@ class Lists:
             "first": self._firsts[start:end],
             "gap": self._gaps[rows],
             "impact": self._impacts[rows],
-            "block": self._blocks[rows],
+            "blocks": self._blocks[rows],
         }
         return Shard(encode_table({"tails": described}, columns, keys), tails)
 
 
 def _encode_chunk(pages: Ints, impacts: Ints, blocks: Ints) -> bytes:
     return encode_table(
-        {}, {"gap": np.diff(pages, prepend=pages[0]), "impact": impacts, "block": blocks}
+        {}, {"gap": np.diff(pages, prepend=pages[0]), "impact": impacts, "blocks": blocks}
     )
 
 

@@ -25,6 +25,7 @@ ROW = np.dtype(
         ("key", "<u4"),  # a word's place among the file's terms, or a sequence's hash
         ("page", "<u2"),  # within the file
         ("piece", "<u2"),  # of the page's text: the one that says most about the key
+        ("headed", "<u2", 2),  # two more, each plus one, where a heading has the key; 0 for none
         ("frequency", "<u2"),  # in the body, in units of evidence
         ("fields", "u1"),  # the points from the other channels
         ("is_written", "?"),  # the page spells the word just as the key does

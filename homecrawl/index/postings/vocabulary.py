@@ -17,7 +17,7 @@ from homecrawl.index.postings.lexicon import stemmer
 _MOST_SPELLINGS, _SPELLINGS_PER_FILE = 100_000, 700
 _LONGEST_SPELLING = 24
 _MOST_ENDINGS, _LONGEST_ENDING = 80, 6
-_MOST_GROUPS = 256
+_MOST_DIRECTORIES = 256
 # From these the English endings are learnt, however few words the index itself has.
 _INFLECTED = (
     "forms taxes formed forming making studies studied study running stopped getting setting "
@@ -103,19 +103,19 @@ class Vocabulary:
         size = (
             len(firsts)
             if len(firsts) <= most_listed
-            else max(most_listed // 8, -(-len(firsts) // _MOST_GROUPS), 2)
+            else max(most_listed // 8, -(-len(firsts) // _MOST_DIRECTORIES), 2)
         )
-        groups = [
+        directories = [
             {"firsts": " ".join(firsts[n : n + size]), "common": self._common[n : n + size]}
             for n in range(0, len(firsts), size)
         ]
         spellings = self._spelling_files()
         files = {f"{site_format.SPELLING}{n}": text for n, text in enumerate(spellings)}
-        for n, group in enumerate(groups if len(groups) > 1 else ()):
-            files[f"{site_format.DIRECTORY}{n}"] = json.dumps(group)
+        for n, directory in enumerate(directories if len(directories) > 1 else ()):
+            files[f"{site_format.DIRECTORY}{n}"] = json.dumps(directory)
         described: dict[str, object] = {
-            "groups": {"firsts": " ".join(firsts[::size]), "size": size},
-            "directory": groups[0] if len(groups) == 1 else None,
+            "directories": {"firsts": " ".join(firsts[::size]), "size": size},
+            "directory": directories[0] if len(directories) == 1 else None,
             "spellingFiles": len(spellings),
             "endings": self._choose_endings(),
         }

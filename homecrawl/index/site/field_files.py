@@ -1,4 +1,4 @@
-"""Files for filters and facets: for each field, its values and the pages that have them."""
+"""Files for filters, facets and sorting: each field's values, and the pages that have them."""
 
 import json
 import zlib
@@ -10,35 +10,64 @@ import numpy as np
 from numpy.typing import NDArray
 
 from homecrawl import urls, words
+from homecrawl.arrays import Hashes, Numbers, distinct
 from homecrawl.corpus.catalog import Catalog
+from homecrawl.errors import UsageError
 from homecrawl.extract.fields import DEFAULT_FIELDS, as_text
 from homecrawl.extract.page import Value
+from homecrawl.index.site.address_files import Addresses
+from homecrawl.settings import Field
+from homecrawl.site_format import CRAWLER_FIELD, SITE_FIELD
 
 _LONGEST_VALUE = 2000
+_SORTABLE = "integer", "float", "date"
 
 
 def crawler_names(catalogs: Sequence[Catalog]) -> list[str]:
-    """Each workspace's folder name, numbered where two are the same."""
+    """Each workspace's folder name, numbered where a filter could not tell two apart."""
     names = [catalog.workspace.folder.name for catalog in catalogs]
-    return [f"{name}-{n + 1}" if names.count(name) > 1 else name for n, name in enumerate(names)]
+    folded = list(map(words.fold, names))
+    return [
+        name if folded.count(folded[n]) == 1 else f"{name}-{n + 1}" for n, name in enumerate(names)
+    ]
+
+
+def _declared_fields(catalogs: Sequence[Catalog]) -> dict[str, Field]:
+    """Those of all the workspaces. Where several define one, the first definition holds."""
+    declared = dict(DEFAULT_FIELDS)
+    for catalog in reversed(catalogs):
+        declared |= catalog.settings.fields
+    for name in declared:
+        folders = {
+            field.type: catalog.workspace.folder
+            for catalog in catalogs
+            if (field := catalog.settings.fields.get(name) or DEFAULT_FIELDS.get(name))
+        }
+        if len(folders) > 1:
+            types = " and ".join(f'"{kind}" in {folder}' for kind, folder in folders.items())
+            raise UsageError(
+                f"the field {name} has the type {types}: give it one type, or two names, in their "
+                "homecrawl.toml"
+            )
+    return declared
 
 
 class FieldValues:
+    """Gathers the address and the field values of each document, in order."""
+
     def __init__(self, catalogs: Sequence[Catalog]) -> None:
+        self.addresses = Addresses()
         self._crawlers = crawler_names(catalogs) if len(catalogs) > 1 else []
-        self._declared = dict(DEFAULT_FIELDS)
-        for catalog in reversed(catalogs):
-            self._declared |= catalog.settings.fields
-        self._documents: dict[str, dict[str, array[int]]] = defaultdict(dict)
+        self._declared = _declared_fields(catalogs)
+        self._documents: dict[str, dict[str, array[int]]] = defaultdict(dict)  # by field and value
         self._spellings: dict[tuple[str, str], str] = {}
-        self._text_fields: set[str] = set()
 
     def add(self, document: int, source: int, url: str, fields: Mapping[str, list[Value]]) -> None:
-        self._add("site", urls.host(url).removeprefix("www."), document)
+        self.addresses.add(url)
+        self._add(SITE_FIELD, urls.host(url).removeprefix("www."), document)
         self.add_crawler(document, source)
         for name, values in fields.items():
-            if self._declared[name].type == "text":  # filtered by its words, like a phrase
-                self._text_fields.add(name)
+            if self._declared[name].type == "text":  # it is filtered by the postings of its words
                 continue
             for value in values:
                 text = as_text(value)[:_LONGEST_VALUE]  # "Tax" and "tax" are one, as first spelt
@@ -48,42 +77,63 @@ class FieldValues:
 
     def add_crawler(self, document: int, source: int) -> None:
         if self._crawlers:
-            self._add("crawler", self._crawlers[source], document)
+            self._add(CRAWLER_FIELD, self._crawlers[source], document)
 
     def _add(self, name: str, value: str, document: int) -> None:
         values = self._documents[name]
         (values.get(value) or values.setdefault(value, array("I"))).append(document)
 
+    def documents_by_value(self, name: str) -> Mapping[str, Sequence[int]]:
+        return self._documents.get(name, {})
+
+    def crawler_hashes(self, documents: int) -> Hashes:
+        """For each document, a number that changes with the crawlers that have it."""
+        hashes = np.zeros(documents, np.uint64)
+        for name, listed in self.documents_by_value(CRAWLER_FIELD).items():
+            hashes[distinct(np.array(listed))] += np.uint64(zlib.crc32(name.encode()))
+        return hashes
+
     def describe(self, fetched: int) -> list[dict[str, object]]:
-        """The manifest's list. A field's place in it is the number of its file."""
+        """The manifest's list of what a query can filter by. The first `fetched` documents are
+        the fetched pages."""
         described: list[dict[str, object]] = []
-        for name in self._names():
-            field, values = self._declared.get(name), self._documents[name].values()
-            is_facet = field.facet if field else sum(pages[0] < fetched for pages in values) > 1
+        for name in [CRAWLER_FIELD, SITE_FIELD] if self._crawlers else [SITE_FIELD]:
+            in_use = sum(min(listed) < fetched for listed in self._documents[name].values())
             described.append(
-                {"name": name, "type": field.type if field else "string", "facet": is_facet}
+                {"name": name, "type": "string", "facet": in_use > 1, "sortable": False}
+            )
+        for name, field in sorted(self._declared.items()):
+            sortable = field.type in _SORTABLE and not field.multiple
+            described.append(
+                {"name": name, "type": field.type, "facet": field.facet, "sortable": sortable}
             )
         return described
 
-    def _names(self) -> list[str]:
-        declared = [
-            name for name, field in self._declared.items() if field is not DEFAULT_FIELDS.get(name)
-        ]
-        found = {"site", *self._documents, *self._text_fields, *declared}
-        return sorted(found, key=lambda name: (name not in ("crawler", "site"), name))
+    def files(self, documents: NDArray[np.intp], ids: Numbers) -> Iterator[tuple[str, bytes]]:
+        """The name and file of each field that these documents, with these ids, have values of.
+        A value is followed by the first and last id of each range of its pages, as gaps."""
+        place_of = np.full(len(self.addresses), -1, np.int32)
+        place_of[documents] = np.arange(len(documents))
+        for name, values in sorted(self._documents.items()):
+            rows = [
+                [value, *gaps]
+                for value, listed in sorted(values.items())
+                if (gaps := _range_gaps(listed, place_of, ids))
+            ]
+            if rows:
+                text = json.dumps(rows, ensure_ascii=False, separators=(",", ":"))
+                yield name, zlib.compress(text.encode())
 
-    def files(self, ids: NDArray[np.integer]) -> Iterator[bytes]:
-        """Each value has ranges of pages, as pairs: how far past the last range, and how long."""
-        for name in self._names():
-            rows = []
-            for value, listed in sorted(self._documents[name].items()):
-                if len(listed) == 1:
-                    rows.append([value, int(ids[listed[0]]), 0])
-                    continue
-                documents = np.unique(listed)
-                breaks = np.flatnonzero(np.diff(documents) > 1)
-                ends = np.stack([documents[np.r_[0, breaks + 1]], documents[np.r_[breaks, -1]]], 1)
-                rows.append([value, *np.diff(ids[ends.ravel()], prepend=0).tolist()])
-            yield zlib.compress(
-                json.dumps(rows, ensure_ascii=False, separators=(",", ":")).encode()
-            )
+
+def _range_gaps(documents: "array[int]", place_of: Numbers, ids: Numbers) -> list[int]:
+    if len(documents) == 1:  # most values, so without the cost of numpy's calls
+        place = place_of.item(documents[0])
+        return [ids.item(place), 0] if place >= 0 else []
+    places = place_of[np.frombuffer(documents, np.uint32)]
+    if not len(places := places[places >= 0]):
+        return []
+    places = distinct(places)
+    breaks = np.flatnonzero(np.diff(places) > 1)
+    ends = np.stack([places[np.r_[0, breaks + 1]], places[np.r_[breaks, -1]]], 1)
+    gaps: list[int] = np.diff(ids[ends.ravel()], prepend=0).tolist()
+    return gaps

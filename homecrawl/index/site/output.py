@@ -4,26 +4,24 @@ Nothing that homecrawl did not write is ever overwritten or deleted. Data files 
 their names, and the page's files by a checksum in their last line.
 """
 
-import base64
 import hashlib
 import json
 import os
 import re
 from collections.abc import Callable, Mapping
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from homecrawl import files, site_format
 from homecrawl.errors import UsageError
+from homecrawl.index.site import data_folders
+from homecrawl.index.site.data_folders import DataFolder, Inventory, Tally
 from homecrawl.site_format import MANIFEST, OFFLINE_CALLBACK, OFFLINE_MANIFEST
 
 _BUILDING = ".homecrawl-building"
-_DATA_FOLDER = re.compile(r"data-[0-9a-f]{16}")
-_DATA_FILE = re.compile(r"[wptsfdn]\d+(?:-\d+)?\.(?:bin|js)")
 _SEAL = re.compile(rb"(?:<!--|/\*) written by homecrawl ([0-9a-f]{8}) (?:-->|\*/)")
-_DELETERS = 16
 PAGE_FILES = ("index.html", "homecrawl.js", "homecrawl.css", "homecrawl.svg")
 
 
@@ -68,80 +66,89 @@ def check_folder(out: Path) -> None:
         )
 
 
-def data_bytes(out: Path, manifest: Mapping[str, Any]) -> int:
-    with suppress(OSError, KeyError), os.scandir(out / manifest["folder"]) as listing:
-        return sum(file.stat().st_size for file in listing)
-    return 0
-
-
 class Output:
-    def __init__(self, out: Path, offline: bool) -> None:
-        self._out, self._offline = out, offline
-        self._building = os.path.join(out / _BUILDING, "")
-        _remove_data(out / _BUILDING)
-        os.makedirs(self._building, exist_ok=True)
-        self._digests = 0
-        self.files = self.bytes = 0
+    """A site folder during a build. Until `publish`, the index that it had works as before."""
 
-    def put(self, name: str, data: bytes) -> None:
-        if self._offline:  # a page opened from disk may load scripts, but not fetch
-            data = b'%b("%b");\n' % (OFFLINE_CALLBACK.encode(), base64.b64encode(data))
-        name += ".js" if self._offline else ".bin"
-        files.write_bytes(self._building + name, data)
-        # A sum, so that the order of writing does not matter.
-        self._digests += int.from_bytes(
-            hashlib.sha1(name.encode() + data, usedforsecurity=False).digest()
-        )
-        self.files += 1
-        self.bytes += len(data)
+    def __init__(self, out: Path, offline: bool, before: Inventory, base: str | None) -> None:
+        """`base` is the data folder that stays, if one does."""
+        self._out, self._offline, self._before = out, offline, before
+        self.inventory: Inventory = {base: replace(before[base])} if base else {}
+        self.new_files = self.new_bytes = 0  # that the site did not have
+        self._base = DataFolder(out / base, offline, self.inventory[base]) if base else None
+        self._outdated: list[Path] = []
+
+    def start_folder(self) -> DataFolder:
+        """One at a time, each followed by `finish_folder`."""
+        path = self._out / _BUILDING
+        data_folders.remove_folder(path)
+        path.mkdir(parents=True, exist_ok=True)
+        return DataFolder(path, self._offline, Tally())
+
+    def finish_folder(self, folder: DataFolder) -> str:
+        """Give the folder its name, and return that."""
+        name = f"data-{folder.tally.digest:016x}"
+        target = self._out / name
+        if target.exists():  # the same data: mend it in place, for it may be in use
+            written = data_folders.data_files(folder.path)
+            for file in written:
+                files.replace(folder.path / file, target / file)
+            self._outdated += [
+                target / file for file in {*data_folders.data_files(target)} - {*written}
+            ]
+        else:
+            files.replace(folder.path, target)
+        if self._before.get(name) != folder.tally:
+            self.new_files += folder.tally.files
+            self.new_bytes += folder.tally.size
+        self.inventory[name] = folder.tally
+        return name
+
+    def add_lone_file(self, name: str, data: bytes) -> str:
+        """Write a file into a folder of its own, which keeps its name as long as the file stays
+        the same. Returns that name."""
+        folder = self.start_folder()
+        folder.put(name, data)
+        return self.finish_folder(folder)
+
+    def read_from_base(self, name: str) -> bytes:
+        assert self._base
+        return self._base.read(name)
+
+    def add_to_base(self, name: str, data: bytes) -> None:
+        assert self._base
+        self._base.put(name, data)
+        self.new_files += 1
+        self.new_bytes += len(data)
+
+    def remove_from_base(self, name: str) -> None:
+        """It goes once no manifest needs it."""
+        assert self._base
+        self._outdated.append(self._base.discount(name))
 
     def publish(
         self, described: Mapping[str, object], page: Mapping[str, str], say: Callable[[str], None]
     ) -> None:
-        folder = f"data-{self._digests % 2**64:016x}"
-        manifest = {
-            "homecrawl": site_format.VERSION,
-            "folder": folder,
-            "offline": self._offline,
-            **described,
-        }
-        if (self._out / folder).exists():  # the same data: mend it in place, for it may be in use
-            for name in os.listdir(self._building):
-                files.replace(self._building + name, self._out / folder / name)
-        else:
-            files.replace(self._out / _BUILDING, self._out / folder)
-        text = json.dumps(manifest, ensure_ascii=False, separators=(",", ":"))
-        script = (
-            {OFFLINE_MANIFEST: f"{OFFLINE_CALLBACK}({json.dumps(text)});\n"}
-            if self._offline
-            else {}
-        )
-        for name, content in {**page, **script}.items():
+        manifest = {"homecrawl": site_format.VERSION, "offline": self._offline, **described}
+        text, page = json.dumps(manifest, ensure_ascii=False, separators=(",", ":")), dict(page)
+        if self._offline:
+            page[OFFLINE_MANIFEST] = f"{OFFLINE_CALLBACK}({json.dumps(text)});\n"
+        for name, content in page.items():
             path, data = self._out / name, _sealed(name, content)
             if path.exists() and not _is_untouched(path):
                 say(f"{path} has been edited, so it is left as it is. Delete it to get a new one.")
             elif not path.exists() or path.read_bytes() != data:
                 files.write_atomic(path, data)
         files.write_atomic(self._out / MANIFEST, text.encode())
-        if not script and (stale := self._out / OFFLINE_MANIFEST).exists() and _is_untouched(stale):
-            stale.unlink()
-        for path in self._out.iterdir():
-            if path.name == _BUILDING or (
-                _DATA_FOLDER.fullmatch(path.name) and path.name != folder
-            ):
-                _remove_data(path)
+        self._remove_outdated()
 
-
-def _delete(paths: list[str]) -> None:
-    for path in paths:
-        os.unlink(path)
-
-
-def _remove_data(folder: Path) -> None:
-    with suppress(OSError):  # on Windows a file in use stays until the next build
-        if not folder.is_symlink():
-            stem = os.path.join(folder, "")
-            paths = [stem + name for name in filter(_DATA_FILE.fullmatch, os.listdir(folder))]
-            with ThreadPoolExecutor(_DELETERS) as threads:  # each deletion waits for the disk
-                list(threads.map(_delete, (paths[n::_DELETERS] for n in range(_DELETERS))))
-            folder.rmdir()
+    def _remove_outdated(self) -> None:
+        script = self._out / OFFLINE_MANIFEST
+        if not self._offline and script.exists() and _is_untouched(script):
+            self._outdated.append(script)
+        for path in self._outdated:
+            with suppress(OSError):  # on Windows a file in use stays until the next build
+                path.unlink()
+        for name in os.listdir(self._out):
+            is_data = name == _BUILDING or data_folders.FOLDER_NAME.fullmatch(name)
+            if is_data and name not in self.inventory:
+                data_folders.remove_folder(self._out / name)

@@ -1,4 +1,4 @@
-"""The search page's files, from the sources in web/."""
+"""The search page's files, from those in web/ that tools/bundle_page.py has built."""
 
 import html
 import re
@@ -7,15 +7,7 @@ from pathlib import Path
 from homecrawl.settings import IndexSettings
 
 WEB = Path(__file__).parents[2] / "web"
-# One classic script: modules do not load from disk, and each file would cost a round trip.
-_SCRIPTS = (
-    *("words", "files", "query", "lookup", "matching", "conditions", "ranking", "snippets"),
-    *("searcher", "results", "box", "main"),
-)
 _LIGHT_ACCENT, _DARK_ACCENT = "#1a56c4", "#8db1f5"  # as they stand in web/
-_COMMENTS_AND_INDENTS = re.compile(
-    r"^[ \t]*(?://[^\n]*\n|\n)?|/\*[* ].*?\*/\s*| // [^\n\"`]*$", re.MULTILINE | re.DOTALL
-)
 
 
 def _source(name: str) -> str:
@@ -35,17 +27,14 @@ def _readable(accent: str, on_dark: bool) -> str:
 
 
 def page_files(settings: IndexSettings) -> dict[str, str]:
-    script = _COMMENTS_AND_INDENTS.sub("", "".join(_source(f"{name}.js") for name in _SCRIPTS))
-    # In ASCII, because someone's own page may load it under another encoding.
-    script = re.sub(r"[^\0-~]", lambda found: f"\\u{ord(found[0]):04x}", script)
     page = _source("index.html").replace("{{title}}", html.escape(settings.title))
     if settings.offline:
         page = re.sub(r'<link rel="preload"[^>]*>\n', "", page)
     light, dark = (_readable(settings.accent, on_dark) for on_dark in (False, True))
-    style = _COMMENTS_AND_INDENTS.sub("", _source("style.css"))
+    style = _source("built/homecrawl.css")
     return {
         "index.html": page,
-        "homecrawl.js": f'(() => {{\n"use strict";\n{script}}})();\n',
+        "homecrawl.js": _source("built/homecrawl.js"),
         "homecrawl.css": style.replace(_LIGHT_ACCENT, light).replace(_DARK_ACCENT, dark),
         "homecrawl.svg": _source("icon.svg").replace(_LIGHT_ACCENT, light),
     }

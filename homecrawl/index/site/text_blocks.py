@@ -8,15 +8,17 @@ from array import array
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
+from itertools import groupby
 from typing import BinaryIO, NamedTuple
 
+import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
 from homecrawl.arrays import Hashes, Numbers, offsets
 from homecrawl.index.postings.shards import Size
 from homecrawl.index.postings.spills import Spill, read_span
-from homecrawl.site_format import SLOT_BITS, SLOTS, TEXT
+from homecrawl.site_format import SLOT_BITS, SLOTS, text_block_name
 
 _OPEN_FILES = 32
 
@@ -43,6 +45,7 @@ class Blocks:
     first_piece: NDArray[np.int64]  # by page
     piece_sizes: NDArray[np.uint32]
     block_of_piece: NDArray[np.uint16]  # counted from its page's first block
+    first_block: int
     count: int
 
     def placement(self, priors: Numbers) -> Placement:
@@ -57,18 +60,23 @@ class Blocks:
     def files(
         self, priors: Numbers, inbound: Numbers, outbound: Numbers
     ) -> Iterator[tuple[str, bytes]]:
-        """A block is a line of JSON, `[id, bytes, prior, inbound, outbound]` for each piece, and
-        then the pieces."""
-        block, rows, pieces = 0, list[bytes](), list[bytes]()
-        for document, its_block, piece in self._pieces():
-            if its_block > block:
-                yield _block(block, rows, pieces)
-                block, rows, pieces = its_block, [], []
-            links = priors.item(document), inbound.item(document), outbound.item(document)
-            rows.append(b"[%d,%d,%d,%d,%d]" % (self.ids.item(document), len(piece), *links))
-            pieces.append(piece)
-        yield _block(block, rows, pieces)
-        slots = np.bincount(self.ids >> SLOT_BITS).astype(np.uint8)
+        """The blocks, and then the file that says how many pages start in each."""
+        for block, members in groupby(self._pieces(), lambda piece: piece[1]):
+            pieces = [
+                (
+                    [
+                        self.ids.item(n),
+                        len(piece),
+                        priors.item(n),
+                        inbound.item(n),
+                        outbound.item(n),
+                    ],
+                    piece,
+                )
+                for n, _, piece in members
+            ]
+            yield text_block_name(block), join_block(pieces)
+        slots = np.bincount((self.ids >> SLOT_BITS) - self.first_block).astype(np.uint8)
         yield f"{SLOTS}0", zlib.compress(slots.tobytes())
 
     def _pieces(self) -> Iterator[tuple[int, int, bytes]]:
@@ -96,7 +104,7 @@ class Blocks:
                     )
 
 
-def lay_out(signatures: Hashes, spills: Sequence[Spill], size: Size) -> Blocks:
+def lay_out(signatures: Hashes, spills: Sequence[Spill], size: Size, first_block: int) -> Blocks:
     """Fill blocks with the pieces of the documents that have these signatures, in that order."""
     by_spill = [spill.read("signatures") for spill in spills]
     stored = np.concatenate(by_spill)
@@ -108,7 +116,7 @@ def lay_out(signatures: Hashes, spills: Sequence[Spill], size: Size) -> Blocks:
 
     ids, block_of_piece = array("i"), np.zeros(len(piece_sizes), np.uint16)
     sizes, edges, blocks = piece_sizes.data, first_piece.data, block_of_piece.data
-    block, used, slot = 0, 0, 0
+    block, used, slot = first_block, 0, 0
     for page in page_of.data:
         for piece in range(edges[page], edges[page + 1]):
             is_first = piece == edges[page]
@@ -128,9 +136,12 @@ def lay_out(signatures: Hashes, spills: Sequence[Spill], size: Size) -> Blocks:
         first_piece,
         piece_sizes,
         block_of_piece,
-        block + 1,
+        first_block,
+        block + 1 - first_block,
     )
 
 
-def _block(number: int, rows: list[bytes], pieces: list[bytes]) -> tuple[str, bytes]:
-    return f"{TEXT}{number}", b"[%b]\n%b" % (b",".join(rows), b"".join(pieces))
+def join_block(pieces: list[tuple[list[int], bytes]]) -> bytes:
+    """The reverse of `site_format.split_block`."""
+    rows = msgspec.json.encode([row for row, _ in pieces])
+    return b"".join([rows, b"\n", *(piece for _, piece in pieces)])

@@ -1,12 +1,23 @@
 // The ways in which a page can answer each word of a query. The twin of search/matching.py.
 
+import { MOST_WANTS, NAME_SEED, SHORTEST_PREFIX } from "./constants.js";
+import { together } from "./files.js";
+import { lengthOf, pairwise, sum } from "./helpers.js";
+import { unit } from "./query.js";
+import { camelParts, isDense, isNumber, sequenceHash, words } from "./words.js";
+
+/** @import {Index} from "./index.js" */
+/** @import {Clause, Lookup} from "./lookup.js" */
+/** @import {Postings} from "./postings.js" */
+/** @import {Query, Unit} from "./query.js" */
 /** @typedef {{clauses: Clause[], percent: number, words: string[]}} Reading */
 /** @typedef {{postings: Postings, weight: number, percent: number}} Bonus */
 
 /** @param {Clause} clause @returns {Reading} */
-const plainReading = (clause, percent = 100) => ({ clauses: [clause], percent, words: [] });
+export const plainReading = (clause, percent = 100) => ({ clauses: [clause], percent, words: [] });
 
-class Want {
+/** A word of the query. A page scores by the best of its readings. */
+export class Want {
   /** @param {Unit} item @param {Reading[]} readings */
   constructor(item, readings, corrected = "") {
     this.unit = item;
@@ -28,7 +39,7 @@ class Want {
 }
 
 /** @param {Lookup} lookup @param {Unit} item */
-function exactReadings(lookup, item) {
+export function exactReadings(lookup, item) {
   const joined = item.whole ? lookup.word(item.whole) : [];
   const found = joined.length ? [plainReading(joined)] : [];
   const clauses = item.words.length > 1 ? lookup.sequence(item.words) : [];
@@ -37,19 +48,21 @@ function exactReadings(lookup, item) {
   return clauses.length ? [...found, { clauses, percent, words: item.words }] : found;
 }
 
-/** @param {Lookup} lookup @param {Query} query */
-function findWants(lookup, query) {
+/** @param {Lookup} lookup @param {Query} query @param {boolean} mayCorrect */
+export function findWants(lookup, query, mayCorrect) {
   const { completion, equivalent } = lookup.index.manifest.ranking;
-  const wants = query.units.map((item) => new Want(item, exactReadings(lookup, item)));
+  const wants = together(query.units, (item) => new Want(item, exactReadings(lookup, item)));
   if (query.isOpen) {
     const { readings, lists, unit: last } = wants[wants.length - 1];
-    if ((!readings.length || lengthOf(last.whole) >= 3) && !isNumber(last.whole)) {
+    if ((!readings.length || lengthOf(last.whole) >= SHORTEST_PREFIX) && !isNumber(last.whole)) {
       const found = lookup.completions(last.whole).filter((postings) => !lists.includes(postings));
       if (found.length) readings.push(plainReading(found, readings.length ? completion : 100));
     }
   }
   addEquivalents(lookup, wants, equivalent);
-  return wants.flatMap((want) => rescue(lookup, want)).slice(0, 40);
+  return together(wants, (want) => rescue(lookup, want, mayCorrect))
+    .flat()
+    .slice(0, MOST_WANTS);
 }
 
 /** @param {Lookup} lookup @param {Want[]} wants @param {number} percent */
@@ -85,35 +98,33 @@ function covered(phrase, wants) {
   return 0;
 }
 
-/** @param {Lookup} lookup @param {Want} want @returns {Want[]} */
-function rescue(lookup, want) {
+/** @param {Lookup} lookup @param {Want} want @param {boolean} mayCorrect @returns {Want[]} */
+function rescue(lookup, want, mayCorrect) {
   const item = want.unit;
   if (want.readings.length || item.isQuoted) return [want];
   const found = lookup.inflected(item.whole);
   if (found.length) return [new Want(item, [plainReading(found)])];
-  const word = item.words.length === 1 && lookup.correction(item.whole);
-  if (word) {
-    return [
-      new Want({ ...unit(word), typed: item.typed }, [plainReading(lookup.word(word))], word),
-    ];
-  }
+  const word = mayCorrect && item.words.length === 1 && lookup.correction(item.whole);
+  if (word) return [new Want(item, [], word)];
   const parts = (item.words.length > 1 ? words(item.typed) : camelParts(item.typed))
-    .map((typed) => unit(typed))
+    .map((typed) => unit(typed, false, item.offset))
     .filter((part) => part.words.length);
   if (parts.length < 2) return [want];
-  return parts.flatMap((part) => rescue(lookup, new Want(part, exactReadings(lookup, part))));
+  return together(parts, (part) =>
+    rescue(lookup, new Want(part, exactReadings(lookup, part)), mayCorrect),
+  ).flat();
 }
 
 /** The query as a heading would have it; nothing if it is too long for one.
  * @param {Index} index @param {Unit[]} items */
-function nameWords(index, items) {
+export function nameWords(index, items) {
   const row = items.flatMap((item) => item.words);
   while (row.length && isNumber(row[0])) row.shift();
   return row.length <= index.manifest.ranking.longestName ? row : [];
 }
 
 /** @param {Lookup} lookup @param {Want[]} wants @returns {Bonus[]} */
-function findBonuses(lookup, wants) {
+export function findBonuses(lookup, wants) {
   const { pair, name } = lookup.index.manifest.ranking;
   const bonuses = pairwise(wants).flatMap(([one, other]) =>
     lookup
@@ -124,7 +135,7 @@ function findBonuses(lookup, wants) {
     lookup.index,
     wants.map((want) => want.unit),
   );
-  const found = row.length ? lookup.hashed(`=${row.join(" ")}`, sequenceHash(NAME, row)) : [];
+  const found = row.length ? lookup.hashed(`=${row.join(" ")}`, sequenceHash(NAME_SEED, row)) : [];
   const weight = sum(wants.map((want) => want.weight));
   return [...bonuses, ...found.map((postings) => ({ postings, weight, percent: name }))];
 }

@@ -1,5 +1,14 @@
 // The search box: typing, the keyboard, the address bar, and which answer is on show.
 
+import { MOST_CHARACTERS } from "../engine/constants.js";
+import { sum } from "../engine/helpers.js";
+import { button, element } from "./elements.js";
+import { facetRows, filterText } from "./facets.js";
+import { resultItem, summary } from "./results.js";
+
+/** @import {Result} from "../engine/results.js" */
+/** @import {Answer, Searcher} from "../engine/searcher.js" */
+
 const PAGE_SIZE = 10;
 const QUICK_MS = 60; // an answer this fast came from memory, so the next need not wait for a pause
 const PAUSE_MS = 150;
@@ -7,7 +16,8 @@ const HISTORY_MS = 1500; // after this long, further typing is a new entry in th
 
 /** @typedef {{param?: string | null, placeholder?: string}} BoxOptions */
 
-class Box {
+/** One search box, with its results. */
+export class Box {
   /** @param {HTMLElement} root @param {Searcher} searcher @param {BoxOptions} options */
   constructor(root, searcher, { param = "q", placeholder = "Search" }) {
     this.root = root;
@@ -140,13 +150,13 @@ class Box {
     const slow = setTimeout(() => signal.aborted || this.status.replaceChildren("Searching…"), 300);
     this.root.classList.add("homecrawl-busy");
     try {
-      const { manifest } = await this.searcher.open();
-      const prefix = this.filters.map((filter) => filterText(filter, manifest)).join("");
+      const index = await this.searcher.open();
+      const prefix = this.filters.map((filter) => filterText(filter, index)).join("");
       const options = { limit: this.limit, signal };
       const found = typed.trim() ? await this.searcher.search(prefix + typed, options) : null;
       if (signal.aborted) return;
       if (found) this.show(found, typed, found.corrected?.slice(prefix.length) ?? "");
-      else this.showOnly([`Search ${manifest.pages.toLocaleString("en")} pages.`], tips());
+      else this.showOnly([`Search ${index.manifest.pages.toLocaleString("en")} pages.`], tips());
       this.delay = performance.now() - began < QUICK_MS ? 0 : PAUSE_MS;
     } catch (error) {
       if (signal.aborted) return;
@@ -171,18 +181,20 @@ class Box {
 
   /** @param {Answer} found @param {string} typed @param {string} fixed */
   show(found, typed, fixed) {
+    const fetchVariants = async (/** @type {Result} */ { url }) => {
+      const again = await this.searcher.search(found.query, { limit: this.limit, variants: url });
+      return again.results.flatMap((result) => result.variants);
+    };
     this.status.replaceChildren(...summary(found, typed, fixed));
     this.facets.replaceChildren(
       ...facetRows(found, this.filters, this.unfolded, (f) => this.toggle(f)),
     );
-    this.list.replaceChildren(...found.results.map(resultItem));
+    this.list.replaceChildren(...found.results.map((result) => resultItem(result, fetchVariants)));
     const shown = found.results.length;
     const advice = `Check the spelling, or try other words${this.filters.length ? " or fewer filters" : ""}.`;
     this.footer.replaceChildren(
       shown ? "" : element("p", "", {}, advice),
-      shown === this.limit && (found.total > shown || !found.total_exact)
-        ? button("more", () => this.more(), "More results")
-        : "",
+      found.total > shown ? button("more", () => this.more(), "More results") : "",
     );
   }
 
@@ -230,18 +242,12 @@ class Box {
   }
 }
 
-/** A chosen facet value, as it would be typed. @param {string} filter @param {Manifest} manifest */
-function filterText(filter, manifest) {
-  const [name, value = ""] = filter.replace(QUOTES, "").split(/:(.*)/s);
-  const isKnown = manifest.fields.some((field) => field.name === name);
-  return isKnown ? `${name}:"${name === "site" ? "=" : ""}${value}" ` : "";
-}
-
 function tips() {
   const rows = [
     ['"exact phrase"', "these words, in this order"],
     ["-word", "without this word"],
     ["site:example.com", "on one site only"],
+    ["sort:-date", "the newest first"],
   ];
   const cells = rows.flatMap(([example, meaning]) => [
     element("dt", "", {}, element("code", "", {}, example)),

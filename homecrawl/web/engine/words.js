@@ -1,70 +1,64 @@
 // What counts as a word. The twin of words.py, which explains it.
 
-const LONGEST = 64;
-const MARKS =
-  "\u00ad\u0300-\u036f\u0483-\u0489\u0591-\u05bd\u05c1\u05c2\u064b-\u065f\u0670" +
-  "\u0900-\u0963\u0966-\u0dff\u200c\u200d";
-const DENSE =
-  "\u0e01-\u0e4e\u0e81-\u0ece\u1000-\u103f\u1780-\u17d3\u3005\u3041-\u309a\u30a1-\u30fa" +
-  "\u30fc\u3400-\u9fff\uac00-\ud7a3\uf900-\ufaff\uff66-\uff9f\u{20000}-\u{2ffff}";
+import { ACCENTS, DENSE, JOINERS, LONGEST, MARKS, MULTIPLIER, PLAIN } from "./constants.js";
+import { lengthOf } from "./helpers.js";
+
 const LETTER = `(?:(?![${DENSE}])[\\p{L}\\p{N}${MARKS}])`;
 const JOINER = "(?:[-.'’\u2010\u2011]|_+|::|(?<=[0-9]),(?=[0-9]{3}(?![0-9])))";
-const TOKEN = new RegExp(
+export const TOKEN = new RegExp(
   `[${DENSE}]+|[A-Za-z](?:\\+\\+|#(?![A-Za-z0-9]))|(?:${LETTER}+(?:${JOINER}(?=${LETTER}))?)+`,
   "gu",
 );
 const STARTS_DENSE = new RegExp(`^[${DENSE}]`, "u");
-// biome-ignore lint/suspicious/noMisleadingCharacterClass: lone combining marks are what it finds
-const ACCENTS = /[\u00ad\u0300-\u036f\u0591-\u05c2\u0640\u064b-\u065f\u0670]|\u200c|\u200d/g;
-/** @type {Record<string, string>} */
-const PLAIN = { ß: "ss", æ: "ae", œ: "oe", ø: "o", đ: "d", ł: "l", ı: "i", ς: "σ" };
-const PAIR = 0x1b873593;
-const NAME = 0x5bd1e995;
-const FIELD = 0x2545f491;
+const ANY_ACCENT = new RegExp(`[${ACCENTS}]`, "g");
+const SPECIAL = new RegExp(`[${Object.keys(PLAIN).join("")}]`, "g");
+export const ANY_JOINERS = new RegExp(`[${JOINERS}]+`, "g");
+const NOT_IN_WHOLE = new RegExp(`([0-9]\\.(?=[0-9]))|[${JOINERS}]`, "g");
 
 /** @param {string} text @returns {string[]} */
-const tokens = (text) => text.match(TOKEN) ?? [];
+export const tokens = (text) => text.match(TOKEN) ?? [];
 
 /** @param {string} token */
-const isDense = (token) => STARTS_DENSE.test(token);
+export const isDense = (token) => STARTS_DENSE.test(token);
 
 /** @param {string} text */
-const isNumber = (text) => /^\p{Nd}+$/u.test(text);
-
-/** In code points, as Python counts. @param {string} text */
-const lengthOf = (text) => [...text].length;
+export const isNumber = (text) => /^\p{Nd}+$/u.test(text);
 
 /** @param {string} text */
-function fold(text) {
+export function fold(text) {
   if (!/[^\0-~]/.test(text)) return text.toLowerCase();
-  const bare = text.normalize("NFKD").toLowerCase().replace(ACCENTS, "");
-  return bare.replace(/[ßæœøđłıς]/g, (letter) => PLAIN[letter]).normalize("NFC");
+  const bare = text.normalize("NFKD").toLowerCase().replace(ANY_ACCENT, "");
+  return bare
+    .replace(SPECIAL, (letter) => PLAIN[/** @type {keyof typeof PLAIN} */ (letter)])
+    .normalize("NFC");
 }
 
 /** @param {string} word */
-function term(word) {
+export function term(word) {
   const folded = fold(word).replaceAll(" ", "");
   return folded.length > LONGEST ? [...folded].slice(0, LONGEST).join("") : folded;
 }
 
 /** @param {string} token @returns {string[]} */
-function words(token) {
+export function words(token) {
   if (isDense(token)) {
-    const run = [...fold(token)];
-    return run.length < 2 ? [run.join("")] : run.slice(1).map((next, n) => run[n] + next);
+    const letters = [...fold(token)];
+    return letters.length < 2
+      ? [letters.join("")]
+      : letters.slice(1).map((next, n) => letters[n] + next);
   }
   return token
-    .split(/[-_.'’:,\u2010\u2011]+/)
+    .split(ANY_JOINERS)
     .flatMap((word) =>
       /^(?:[A-Za-z]{2,}\d+|\d+[A-Za-z]{2,})$/.test(word) ? (word.match(/\d+|\D+/g) ?? []) : word,
     );
 }
 
 /** @param {string} token */
-const whole = (token) => token.replace(/([0-9]\.(?=[0-9]))|[-_'’:.,\u2010\u2011]/g, "$1");
+export const whole = (token) => token.replace(NOT_IN_WHOLE, "$1");
 
 /** @param {string} word @returns {string[]} */
-function camelParts(word) {
+export function camelParts(word) {
   if (/[^\0-~]/.test(word) || /^.[^A-Z]*[a-z][^A-Z]*$|^[^a-z]*[A-Z][^a-z]*$/.test(word)) return [];
   const parts = word.match(/[A-Z]{2,}s?(?![a-z])|[A-Z]?[a-z]+|[A-Z]|[0-9]+/g) ?? [];
   return parts.length > 1 ? parts : [];
@@ -72,16 +66,16 @@ function camelParts(word) {
 
 /** The wholes and the lesser parts of a token that is not dense.
  * @param {string} token @param {string[]} itsWords */
-function extras(token, itsWords) {
+export function extras(token, itsWords) {
   const names = itsWords.length > 1 ? [token, ...token.split(/\.|::/)].map(whole) : [];
   return [...names.filter((name) => !itsWords.includes(name)), ...itsWords.flatMap(camelParts)];
 }
 
 /** @param {string} text */
-const terms = (text) => tokens(text).flatMap(words).map(term).filter(Boolean);
+export const terms = (text) => tokens(text).flatMap(words).map(term).filter(Boolean);
 
 /** @param {string} text */
-function crc32(text) {
+export function crc32(text) {
   let crc = -1;
   for (const byte of new TextEncoder().encode(text)) {
     crc ^= byte;
@@ -91,10 +85,10 @@ function crc32(text) {
 }
 
 /** @param {number} seed @param {string[]} folded */
-function sequenceHash(seed, folded) {
+export function sequenceHash(seed, folded) {
   for (const word of folded) {
     const singular = lengthOf(word) > 3 ? word.replace(/s$/, "") : word;
-    seed = (Math.imul(seed, 0x9e3779b1) + crc32(singular)) >>> 0;
+    seed = (Math.imul(seed, MULTIPLIER) + crc32(singular)) >>> 0;
   }
   return seed;
 }

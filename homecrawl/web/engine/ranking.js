@@ -1,13 +1,14 @@
 // Integer scores, and which tails of long lists are worth their bytes. The twin of search/ranking.py.
 
+import { CONTENDERS, MOST_SECTIONS, SECTION_PERCENT } from "./constants.js";
+import { addTo, distinct, inOrder, largest, sortedBy, sum } from "./helpers.js";
+
+/** @import {Conditions} from "./conditions.js" */
+/** @import {Clause} from "./lookup.js" */
+/** @import {Bonus, Want} from "./matching.js" */
+/** @import {Chunk, Postings} from "./postings.js" */
 /** @typedef {Map<number, number>} Scores */
-
-/** @param {Postings} postings @returns {[Postings, Chunk][]} */
-const unreadChunks = (postings) =>
-  postings.chunks.filter((chunk) => postings.unread.has(chunk)).map((chunk) => [postings, chunk]);
-
-/** @param {Scores} scores @param {number} page @param {number} amount */
-const addTo = (scores, page, amount) => scores.set(page, (scores.get(page) ?? 0) + amount);
+/** @typedef {{scores: Scores, held: Scores}} Scored */
 
 /** @param {Clause} clause @param {number} percent @param {Scores} best */
 function clauseImpacts(clause, percent, best = new Map()) {
@@ -19,7 +20,7 @@ function clauseImpacts(clause, percent, best = new Map()) {
 }
 
 /** @param {Want} want */
-function impactsOf(want) {
+export function impactsOf(want) {
   /** @type {Scores} */
   const best = new Map();
   for (const { clauses, percent } of want.readings) {
@@ -37,7 +38,7 @@ function impactsOf(want) {
 }
 
 /** @param {Want[]} wants @param {Scores[]} found @param {Bonus[]} bonuses @param {number} partial */
-function score(wants, found, bonuses, partial) {
+export function score(wants, found, bonuses, partial) {
   /** @type {Scores[]} */
   const [sums, held] = [new Map(), new Map()];
   for (const [n, { weight }] of wants.entries()) {
@@ -57,22 +58,23 @@ function score(wants, found, bonuses, partial) {
       partial + Math.floor(((100 - partial) * (held.get(page) ?? full) ** 2) / full ** 2);
     sums.set(page, Math.floor((total * share) / 10000));
   });
-  return sums;
+  return { scores: sums, held };
 }
 
 /** @param {Want[]} wants @param {Bonus[]} bonuses @param {Conditions} conditions
  * @param {number} budget */
-function chooseTails(wants, bonuses, conditions, budget) {
+export function chooseTails(wants, bonuses, conditions, budget) {
   const weights = new Map(wants.flatMap(({ lists, weight }) => lists.map((p) => [p, weight])));
   for (const { postings } of bonuses) weights.set(postings, weights.get(postings) ?? 0);
-  let chunks = [...weights.keys()].flatMap(unreadChunks);
-  if (sum(chunks.map(([, chunk]) => chunk.size)) > budget) {
+  let chunks = [...weights.keys()].flatMap((postings) => postings.unreadChunks());
+  if (budget && sum(chunks.map(([, chunk]) => chunk.size)) > budget) {
     /** @type {Scores} */
     const sums = new Map();
     for (const [{ impacts, step }, weight] of weights) {
       for (const [page, impact] of impacts) addTo(sums, page, weight * impact * step);
     }
-    const leaders = best(conditions.within([...Uint32Array.from(sums.keys()).sort()]), sums, 20);
+    const pages = conditions.within(inOrder(sums.keys()));
+    const leaders = largest(CONTENDERS, pages, (page) => sums.get(page) ?? 0);
     /** @type {Map<Chunk | undefined, number>} */
     const places = new Map();
     for (const postings of weights.keys()) {
@@ -82,7 +84,7 @@ function chooseTails(wants, bonuses, conditions, budget) {
       });
     }
     chunks = sortedBy(chunks, ([postings, chunk]) => [
-      !isRelevant(postings, chunk, conditions),
+      !conditions.mayPass(chunk),
       !places.has(chunk),
       -(weights.get(postings) ?? 0),
       places.get(chunk) ?? 0,
@@ -91,31 +93,13 @@ function chooseTails(wants, bonuses, conditions, budget) {
   return chunks.filter(([, { size }]) => size <= budget && (budget -= size) >= 0);
 }
 
-/** The highest scores; ties keep their order.
- * @param {number[]} pages @param {Scores} scores @param {number} count */
-function best(pages, scores, count) {
-  const values = Float64Array.from(pages, (page) => scores.get(page) ?? 0);
-  const lowest = values.slice().sort()[Math.max(0, pages.length - count)];
-  const places = range(0, pages.length).filter((n) => values[n] >= lowest);
-  return places
-    .sort((a, b) => values[b] - values[a])
-    .slice(0, count)
-    .map((n) => pages[n]);
-}
-
-/** @param {Postings} postings @param {Chunk} chunk @param {Conditions} conditions */
-function isRelevant(postings, chunk, conditions) {
-  const last = (postings.chunks.find((other) => other.first > chunk.first)?.first ?? 2 ** 32) - 1;
-  return [...conditions.allowed.values()].every((runs) => overlaps(runs, chunk.first, last));
-}
-
 /** @param {number} page @param {Want[]} wants @param {Bonus[]} bonuses */
-function bestBlock(page, wants, bonuses) {
+export function bestBlock(page, wants, bonuses) {
   let [most, block] = [-1, 0];
   const offer = (/** @type {number} */ weight, /** @type {Postings} */ postings) => {
     const impact = postings.impacts.get(page);
     if (impact && weight * postings.step * impact > most) {
-      [most, block] = [weight * postings.step * impact, postings.blocks.get(page) ?? 0];
+      [most, block] = [weight * postings.step * impact, postings.blocks(page)[0]];
     }
   };
   for (const { weight, postings } of bonuses) offer(2 * weight, postings);
@@ -126,4 +110,21 @@ function bestBlock(page, wants, bonuses) {
   }
   for (const postings of wants.flatMap((want) => want.lists)) offer(1, postings);
   return block;
+}
+
+/** @param {number} page @param {Want[]} wants */
+export function headingBlocks(page, wants) {
+  /** @type {Scores} */
+  const weights = new Map();
+  const headed = wants.flatMap(({ readings, weight }) => {
+    const lists = readings.flatMap(({ clauses, percent }) =>
+      percent === 100 ? clauses.flat() : [],
+    );
+    const named = lists.map((postings) => postings.blocks(page));
+    for (const block of distinct(named.flat())) addTo(weights, block, weight);
+    return named.flatMap((blocks) => blocks.slice(1));
+  });
+  const least = SECTION_PERCENT * sum(wants.map((want) => want.weight));
+  const found = distinct(headed).filter((block) => 100 * (weights.get(block) ?? 0) >= least);
+  return found.slice(0, MOST_SECTIONS - 1);
 }

@@ -1,0 +1,204 @@
+// A query from start to end. The twin of search/searcher.py.
+
+import {
+  ADDRESSES,
+  BUDGET_GROWTH,
+  NAME_SEED,
+  PAIR_SEED,
+  PREFIX_SHARDS,
+  RESULTS_PER_BUDGET,
+  SHORTEST_PREFIX,
+  SITE_FIELD,
+  TAIL_BYTES,
+} from "./constants.js";
+import { countFacets } from "./facets.js";
+import { fetchManifest, together } from "./files.js";
+import { filteredPages, languageTag } from "./filters.js";
+import { pairwise } from "./helpers.js";
+import { Index } from "./index.js";
+import { Lookup, prefixShards } from "./lookup.js";
+import { Marker } from "./marker.js";
+import { findMatches, gather } from "./matches.js";
+import { findWants, nameWords } from "./matching.js";
+import { narrows, parse } from "./query.js";
+import { describe, listVariants } from "./results.js";
+import { sequenceHash } from "./words.js";
+
+/** @import {Want} from "./matching.js" */
+/** @import {Order} from "./ordering.js" */
+/** @import {Query} from "./query.js" */
+/** @import {Result} from "./results.js" */
+/** @import {Segment} from "./segment.js" */
+/** @typedef {{query: string, total: number, total_exact: boolean, corrected: string | null,
+ *   results: Result[], facets: Record<string, [string, number][]>, facets_exact: boolean,
+ *   truncated: boolean, problems: string[]}} Answer */
+/** `variants` may also be the URL of the one result whose variants are wanted.
+ * @typedef {{limit?: number, language?: string, variants?: boolean | string,
+ *   signal?: AbortSignal}} Options */
+
+const FILES_IN_MEMORY = 600;
+
+/** An open index. It follows a rebuild of its site. */
+export class Searcher {
+  /** @param {URL} site */
+  constructor(site) {
+    this.site = site;
+    /** @type {Promise<Index> | null} */
+    this.opening = null;
+  }
+
+  /** @param {RequestCache} cache */
+  open(cache = "default") {
+    this.opening ??= fetchManifest(this.site, cache)
+      .then((text) => new Index(this.site, text))
+      .catch((error) => {
+        this.opening = null;
+        throw error;
+      });
+    return this.opening;
+  }
+
+  /** @param {string} query @param {Options} options @returns {Promise<Answer>} */
+  async search(query, options = {}) {
+    let index = await this.open();
+    if (index.files.loaded.size > FILES_IN_MEMORY) {
+      index = new Index(this.site, index.text);
+      this.opening = Promise.resolve(index);
+    }
+    for (;;) {
+      try {
+        return await answer(index, String(query), options, true);
+      } catch (error) {
+        options.signal?.throwIfAborted();
+        // A missing file means that the site has been rebuilt, if the manifest has changed too.
+        const { text } = index;
+        this.opening = null;
+        index = await this.open("no-cache");
+        if (index.text === text) throw error;
+      }
+    }
+  }
+}
+
+/** @param {Index} index @param {string} typed @param {Options} options @param {boolean} mayCorrect
+ * @returns {Promise<Answer>} */
+async function answer(index, typed, options, mayCorrect) {
+  const { limit = 10, language = navigator.language, variants = false, signal } = options;
+  const query = parse(typed, index.fields);
+  const { order, problems } = chooseOrder(index, query, language);
+  await prefetch(index, query, order, signal);
+  for (let attempt = 0; ; attempt++) {
+    const lookup = new Lookup(index, order.sort ? Infinity : BUDGET_GROWTH ** attempt);
+    const corrects = mayCorrect && order.pinned === undefined;
+    const wants = await index.files.settle(() => findWants(lookup, query, corrects), signal);
+    const corrected = withCorrections(typed, wants);
+    if (corrected) {
+      return { ...(await answer(index, corrected, options, false)), query: typed, corrected };
+    }
+    let tailBytes =
+      TAIL_BYTES * lookup.budgets * Math.max(1, Math.ceil(limit / RESULTS_PER_BUDGET));
+    if (!attempt && headsSuffice(index, query, wants, limit)) tailBytes = 0;
+    const evidence = await index.files.settle(
+      () => gather(lookup, query, wants, order, tailBytes),
+      signal,
+    );
+    const matches = await findMatches(evidence, query, order, limit, signal);
+    if (!matches.isSettled) continue;
+    signal?.throwIfAborted();
+    const marker = new Marker(lookup, wants, query.phrases);
+    const results = matches.shown.map(async ([page, block]) => {
+      const result = await describe(evidence, marker, page, block, page === order.pinned);
+      if (variants === true || variants === result.url) {
+        result.variants = await listVariants(index, page, order.languages);
+      }
+      return result;
+    });
+    return {
+      query: typed,
+      total: matches.total,
+      total_exact: matches.isExact,
+      corrected: null,
+      results: await Promise.all(results),
+      facets: countFacets(index, evidence.conditions, matches.facetPages),
+      facets_exact: matches.facetsExact,
+      truncated: query.isCut,
+      problems: [...evidence.conditions.problems, ...problems],
+    };
+  }
+}
+
+/** Asks at once for the files that the query is sure to need, since each wait is a round trip.
+ * @param {Index} index @param {Query} query @param {Order} order @param {AbortSignal} [signal] */
+function prefetch(index, query, order, signal) {
+  const { units, excluded, filters } = query;
+  const rows = [units.flatMap((item) => item.words), ...excluded.map((item) => item.words)];
+  const hashes = rows.flatMap(pairwise).map((two) => sequenceHash(PAIR_SEED, two));
+  const name = nameWords(index, units);
+  if (name.length) hashes.push(sequenceHash(NAME_SEED, name));
+  const words = [...units, ...excluded].flatMap((u) => [u.whole, u.isQuoted ? "" : u.words[0]]);
+  const prefix = query.isOpen ? units[units.length - 1].whole : "";
+  const hasPath = filters.some(({ field, value }) => field === SITE_FIELD && /\w\/./.test(value));
+  const inSegment = (/** @type {Segment} */ segment) => [
+    ...words.filter(Boolean).map((word) => () => segment.word(word)),
+    ...hashes.map((hash) => () => segment.sequence(hash)),
+    () => hasPath && segment.file(ADDRESSES, 0),
+    () =>
+      prefix.length >= SHORTEST_PREFIX &&
+      together(prefixShards(segment, prefix).slice(0, PREFIX_SHARDS), (n) => segment.shard(n)),
+  ];
+  const fields = [...index.facetNames, ...(order.sort ? [order.sort.field] : [])];
+  const lookup = new Lookup(index, 1);
+  const needs = [
+    ...index.segments.flatMap(inSegment),
+    ...fields.map((field) => () => index.values(field)),
+    ...filters.map((item) => () => filteredPages(lookup, item)),
+    () => index.changes(),
+    () => index.variants(),
+  ];
+  return Promise.all(
+    needs.map((/** @type {() => unknown} */ need) => index.files.settle(need, signal)),
+  );
+}
+
+/** @param {Index} index @param {Query} query @param {string} language */
+function chooseOrder(index, query, language) {
+  const { fields, pins, language: ownLanguage } = index.manifest;
+  const sortable = fields.filter((field) => field.sortable).map((field) => field.name);
+  const problems = [];
+  let { sort } = query;
+  if (sort && !sortable.includes(sort.field)) {
+    const choices = sortable.join(", ") || "none";
+    problems.push(`sort: takes a number or date field (${choices}), not "${sort.field}"`);
+    sort = null;
+  }
+  const typedWords = query.units.flatMap((item) => item.words).join(" ");
+  const hasSite = query.filters.some((item) => item.field === SITE_FIELD && !item.isNegative);
+  /** @type {Order} */
+  const order = {
+    languages: [language, ownLanguage].filter(Boolean).map(languageTag),
+    sort,
+    pinned: sort ? undefined : new Map(pins).get(typedWords),
+    spreadsHosts: index.hasSeveralHosts && query.units.length > 0 && !hasSite,
+  };
+  return { order, problems };
+}
+
+/** @param {Index} index @param {Query} query @param {Want[]} wants @param {number} limit */
+function headsSuffice({ facetNames, manifest }, query, wants, limit) {
+  const isOneWord = wants.length === 1 && wants[0].readings.every((r) => r.clauses.length === 1);
+  const needsMore = narrows(query) || query.sort || facetNames.length || manifest.variants;
+  return isOneWord && limit < manifest.head && !needsMore;
+}
+
+/** @param {string} typed @param {Want[]} wants */
+function withCorrections(typed, wants) {
+  let [text, done] = ["", 0];
+  for (const { unit, corrected } of wants) {
+    const start = typed.indexOf(unit.typed, Math.max(done, unit.offset));
+    if (start < 0) continue;
+    text += typed.slice(done, start) + (corrected || unit.typed);
+    done = start + unit.typed.length;
+  }
+  text += typed.slice(done);
+  return text === typed ? "" : text;
+}
