@@ -32,6 +32,7 @@ class Reason(StrEnum):
     OUT_OF_SCOPE = "out of scope", _BY_THE_USERS_RULES
     TOO_DEEP = "too deep", _BY_THE_USERS_RULES
     TRAP = "trap", Consequence.REVIVABLE
+    PUT_OFF = "put off"  # the detail is the pattern of URLs that has yielded nothing
     URL_TOO_LONG = "URL too long", Consequence.REVIVABLE
     DOCUMENTS_OFF = "document", Consequence.REVIVABLE
     TOO_MANY_REDIRECTS = "too many redirects"
@@ -41,7 +42,7 @@ class Reason(StrEnum):
     ROBOTS_TXT = "robots.txt"
     PRIVATE_ADDRESS = "private address"
     OUTSIDE_THE_PREVIEW = "outside the preview"
-    LOGOUT = "logout"
+    LOGOUT = "logout", Consequence.REVIVABLE
     DELETED = "deleted"
 
     # The request failed, and may succeed later.
@@ -53,6 +54,7 @@ class Reason(StrEnum):
 
     # The answer is not a page.
     HTTP_STATUS = "HTTP", Consequence.BROKEN_LINK  # the detail is the status code
+    BOT_CHECK = "bot check", Consequence.BROKEN_LINK
     REDIRECT_LOOP = "redirect loop", Consequence.BROKEN_LINK
     BAD_REDIRECT = "bad redirect", Consequence.BROKEN_LINK
     NOT_A_PAGE = "not a page"
@@ -60,6 +62,7 @@ class Reason(StrEnum):
     TOO_LARGE = "too large"
     NO_LONGER_A_SITEMAP = "not a sitemap now"
     RENDER_FAILED = "render failed"
+    LOST_TEXT = "lost most of its text"
     PROBE = "probe"  # the answer to an address that the crawl made up
 
     # The cached body cannot be read.

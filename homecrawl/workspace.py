@@ -16,6 +16,8 @@ class Busy(HomecrawlError):
 
 
 class Workspace:
+    """A folder with the user's files and a cache."""
+
     def __init__(self, folder: PathLike = ".") -> None:
         self.folder = Path(folder).expanduser().resolve()
         self.sites = self.folder / "sites.txt"
@@ -23,8 +25,12 @@ class Workspace:
         self.settings = self.folder / "homecrawl.toml"
         self.history = self.folder / "history.jsonl"
         self.cache = self.folder / "cache"
+        self.previous = self.cache / "previous"
         self.state = self.cache / ".state"
         self.frontier = self.state / "frontier"
+        self.hosts = self.frontier / "hosts"
+        self.held = self.state / "held"
+        self.verdicts = self.state / "verdicts.tsv"
 
     def require_cache(self) -> None:
         if not self.cache.is_dir():
@@ -61,13 +67,15 @@ class Workspace:
             shutil.rmtree(folder, ignore_errors=True)
 
     def is_running(self, job: str) -> bool:
-        if not self.state.is_dir():
+        if not (self.state / f"{job}.lock").exists():
             return False
         try:
             with self.lock(job, wait=0):
                 return False
         except Busy:
             return True
+        except OSError:  # the workspace is read-only
+            return False
 
     def site(self, chosen: PathLike | None = None) -> Path:
         """The index folder: the chosen one, else the one in the settings, else site/."""

@@ -6,6 +6,8 @@ import zlib
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import NamedTuple
 
+from homecrawl.crawl.learning.guesses import PROBE_NAME
+
 
 class Reply(NamedTuple):
     status: int = 200
@@ -53,7 +55,8 @@ class Handler(BaseHTTPRequestHandler):
             self.close_connection = True
             return
         site.log.append(Hit(time.monotonic(), self.path, dict(self.headers)))
-        reply = site.routes.get(self.path, site.fallback)
+        is_guess = site.is_guess(self.path) and not site.answers_guesses
+        reply = Reply(404) if is_guess else site.routes.get(self.path, site.fallback)
         while callable(reply):
             reply = reply(self)
         if reply is None:  # the route wrote its own bytes
@@ -79,20 +82,30 @@ class Handler(BaseHTTPRequestHandler):
 class Site(ThreadingHTTPServer):
     request_queue_size = 128
 
-    def __init__(self, routes=None, fallback=None, tls=None, port=0):
+    def __init__(self, routes=None, fallback=None, tls=None, port=0, answers_guesses=False):
+        """With `answers_guesses`, the fallback also answers the addresses that the crawl makes up."""
         super().__init__(("127.0.0.1", port), Handler)
         if tls:
             self.socket = tls.wrap_socket(self.socket, server_side=True)
         self.routes, self.fallback = dict(routes or {}), fallback or Reply(404)
         self.log, self.bodies_sent, self.is_down = [], [], False
+        self.answers_guesses = answers_guesses
         self.host = f"127.0.0.1:{self.server_port}"
         self.url = f"http{'s' * bool(tls)}://{self.host}"
         threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
 
     @property
     def paths(self):
-        """What was asked for, robots.txt aside."""
-        return [hit.path for hit in self.log if hit.path != "/robots.txt"]
+        """What was asked for, apart from robots.txt and the addresses that the crawl guesses."""
+        return [hit.path for hit in self.hits if hit.path != "/robots.txt"]
+
+    @property
+    def hits(self):
+        """The log without the guesses."""
+        return [hit for hit in self.log if not self.is_guess(hit.path)]
+
+    def is_guess(self, path):
+        return path.endswith(("/sitemap.xml", PROBE_NAME)) and path not in self.routes
 
     def handle_error(self, request, client_address):
         pass  # the crawler hung up

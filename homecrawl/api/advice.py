@@ -4,12 +4,20 @@ from collections import Counter
 from datetime import datetime
 
 from homecrawl import urls
-from homecrawl.crawl.frontier.frontier import CACHED, QUEUED, REDIRECT, SITEMAP, Frontier, Record
-from homecrawl.crawl.frontier.traps import shape_rule
+from homecrawl.crawl import logins
+from homecrawl.crawl.answers import BOT_CHECK_CURE
+from homecrawl.crawl.frontier.records import Record, State
+from homecrawl.crawl.frontier.view import FrontierView
 from homecrawl.crawl.history import Run
+from homecrawl.reasons import Reason
 from homecrawl.rules.admission import Admission
+from homecrawl.rules.secrets import for_log
 
 _SHOWN = 5
+
+
+def plural(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 def _some(items: list[str], joiner: str) -> str:
@@ -20,109 +28,125 @@ def _some(items: list[str], joiner: str) -> str:
 def describe_scope(admission: Admission) -> str:
     areas = []
     for site, scope in admission.scopes.items():
-        limits = [f"depth {site.depth}"] * bool(site.depth) + [f"hops {site.hops}"] * bool(
-            site.hops
-        )
-        limits += [f"read from {site.preview}"] * bool(site.preview)
-        areas.append(" and ".join(scope) + (f" ({', '.join(limits)})" if limits else ""))
+        given = {"depth": site.depth, "hops": site.hops, "read from": for_log(site.preview)}
+        limits = ", ".join(f"{name} {value}" for name, value in given.items() if value)
+        areas.append(" and ".join(scope) + (f" ({limits})" if limits else ""))
     areas += [f"*.{rule.value}" for rule in admission.filters.follow.rules]
     return f"Scope: {_some(list(dict.fromkeys(areas)), '; ')}"
 
 
 def describe(record: Record) -> str:
-    return ": ".join(filter(None, (record.reason, record.detail))) or record.state
+    return str(record.refusal or record.detail or record.state)
 
 
-def failure(admission: Admission, frontier: Frontier, answers: int) -> str:
+def failure(admission: Admission, view: FrontierView, answers: int) -> str:
     """Why a run that was not stopped got nowhere; "" if it got somewhere."""
-    problems = host_problems(frontier)
-    if problems and not answers:
+    if (problems := host_problems(view)) and not answers:
         return (
             f"nothing could be reached, and the queue is kept. {_some(problems, '; ')}. "
             "To give up on a host, take it out of sites.txt or exclude it in filters.txt"
         )
-    if frontier.count(CACHED) or frontier.count(QUEUED) > len(admission.sites):
+    counts = view.counts()
+    if counts[State.CACHED] or counts[State.QUEUED] > len(admission.sites):
         return ""
     causes = []
     for site in admission.sites:
-        record = frontier.get(site.url)
+        record = view.get(site.url)
         for _ in range(admission.settings.limits.redirects):
-            record = frontier.get(record.detail) if record and record.state == REDIRECT else record
+            record = (
+                view.get(record.detail) if record and record.state is State.REDIRECT else record
+            )
         if record:
-            cause = (
-                "the sitemap lists no page in scope"
-                if record.state == SITEMAP
-                else describe(record)
-            )
-            causes.append(
-                f"{record.url}: {frontier.meta.problems.get(urls.host(record.url), cause)}"
-            )
+            is_sitemap = record.state is State.SITEMAP
+            cause = "the sitemap lists no page in scope" if is_sitemap else describe(record)
+            cause = view.progress.host_problems.get(urls.host(record.url), cause)
+            causes.append(f"{for_log(record.url)}: {cause}")
     return f"no page could be fetched. {_some(causes, '; ')}"
 
 
-def host_problems(frontier: Frontier) -> list[str]:
-    waiting = frontier.hosts_with_work() if frontier.meta.problems else ()
-    return [f"{host}: {why}" for host, why in frontier.meta.problems.items() if host in waiting]
+def host_problems(view: FrontierView) -> list[str]:
+    """Of the hosts that wait for a later run."""
+    problems = view.progress.host_problems
+    waiting = view.hosts_with_work() if problems else ()
+    return [f"{host}: {why}" for host, why in problems.items() if host in waiting]
 
 
-def left_out_lines(admission: Admission, frontier: Frontier) -> list[str]:
-    """The most-linked domains outside the scope, as lines for filters.txt."""
-    links: Counter[str] = Counter()
-    own = {area.partition("/")[0] for scope in admission.scopes.values() for area in scope}
-    for host, count in frontier.meta.left_out.items():
+def closed_hosts(admission: Admission, view: FrontierView) -> list[str]:
+    """The hosts that the address guard, a bot check or a failed login keeps us out of."""
+    lines = [f"{host}: {why}" for host, why in view.progress.barred_hosts.items()]
+    problems = list(view.problems())
+    checked = Counter(urls.host(r.url) for r in problems if r.reason is Reason.BOT_CHECK)
+    lines += [
+        f"{host}: a bot check in place of {plural(count, 'page')}; {BOT_CHECK_CURE}"
+        for host, count in checked.items()
+    ]
+    if admission.logins.exist:
+        failures = logins.login_failures([*problems, *view.redirects()], view.get, admission.logins)
+        lines += [
+            f"{host}: the login did not work for {plural(count, 'page')}. "
+            "Mend or renew it, and the next crawl tries them again"
+            for host, count in logins.hosts_that_refuse(failures).items()
+        ]
+    return lines
+
+
+def outside_domains(admission: Admission, view: FrontierView) -> Counter[str]:
+    """How many links lead to each domain outside the scope that no rule speaks of."""
+    links, own = Counter[str](), _own_hosts(admission)
+    for host, count in view.progress.outside_links.items():
         url = f"http://{host}/"
         is_settled = admission.reach(url) or admission.refuse_by_rules(url)
         if not is_settled and host.removeprefix("www.") not in own:
             links[urls.domain(urls.hostname(url))] += count
-    return [
-        f"follow domain {domain}  # {plural(n, 'link')}" for domain, n in links.most_common(_SHOWN)
-    ]
+    return links
 
 
-def after_crawl(admission: Admission, frontier: Frontier, run: Run) -> list[str]:
-    notes = []
-    if problems := host_problems(frontier):
-        notes.append(
-            "These hosts wait for a later run, with their queues:\n  " + _some(problems, "\n  ")
-        )
-    own = {area.partition("/")[0] for scope in admission.scopes.values() for area in scope}
-    if any(host.removeprefix("www.") in own for host in frontier.meta.left_out) and any(
-        not area.endswith("/") or area.count("/") > 1
-        for scope in admission.scopes.values()
-        for area in scope
-    ):
+def _own_hosts(admission: Admission) -> set[str]:
+    return {area.partition("/")[0] for scope in admission.scopes.values() for area in scope}
+
+
+def left_out_lines(admission: Admission, view: FrontierView) -> list[str]:
+    """The most-linked domains outside the scope, as lines for filters.txt. Whoever indexes
+    only their own folder has not asked to crawl the web."""
+    if admission.sites and all(site.is_folder for site in admission.sites):
+        return []
+    domains = outside_domains(admission, view).most_common(_SHOWN)
+    return [f"follow domain {domain}  # {plural(count, 'link')}" for domain, count in domains]
+
+
+def after_crawl(admission: Admission, view: FrontierView, run: Run) -> list[str]:
+    sections = {
+        "These hosts wait for a later run, with their queues:": host_problems(view),
+        "These hosts are closed to the crawl:": closed_hosts(admission, view),
+    }
+    if run.fetched:
+        heading = "Most-linked domains left out. To crawl one, paste into filters.txt:"
+        sections[heading] = left_out_lines(admission, view)
+        heading = "Put off, since pages like them brought nothing new (see `status`):"
+        sections[heading] = [
+            f"{found.host}{for_log(found.pattern)}  {plural(found.urls, 'URL')}"
+            for found in view.put_off(_SHOWN)
+        ]
+    notes = [f"{name}\n  " + _some(lines, "\n  ") for name, lines in sections.items() if lines]
+    if _has_links_to_other_folders(admission, view):
         notes.append(
             "Links to other folders of the site were left out. To take them: crawl --scope host"
         )
-    if run.fetched and (lines := left_out_lines(admission, frontier)):
-        notes.append(
-            "Most-linked domains left out. To crawl one, paste into filters.txt:\n  "
-            + "\n  ".join(lines)
-        )
-    if examples := [url.decode() for _, url in frontier.store.first("t/p/", _SHOWN)]:
-        lines = [
-            f"exclude {shape_rule(url)}"
-            for url in examples
-            if not admission.filters.allow.match(url)
-        ]
-        heading = (
-            "Parked as traps. Paste into filters.txt to confirm, or with `allow` to overrule:\n  "
-        )
-        notes += [heading + "\n  ".join(lines)] if lines else []
     return notes
+
+
+def _has_links_to_other_folders(admission: Admission, view: FrontierView) -> bool:
+    areas = [a for site, scope in admission.scopes.items() if not site.is_folder for a in scope]
+    in_part = {area.partition("/")[0] for area in areas if area.partition("/")[2]}
+    return any(host.removeprefix("www.") in in_part for host in view.progress.outside_links)
 
 
 def cache_age(runs: list[Run], now: float) -> str:
     since = next((run for run in reversed(runs) if run.refreshed), runs[0])
     seconds = max(0, now - datetime.fromisoformat(since.started).timestamp())
-    size, name = next(
-        ((s, n) for s, n in ((86400, "day"), (3600, "hour")) if seconds >= s), (60, "minute")
-    )
+    units = (86400, "day"), (3600, "hour")
+    size, name = next((unit for unit in units if seconds >= unit[0]), (60, "minute"))
     return (
         f"Everything is cached already, and the cache is {plural(int(seconds // size), name)} old. "
         "To look for changes: crawl --refresh"
     )
-
-
-def plural(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"

@@ -11,14 +11,17 @@ import msgspec
 
 from homecrawl.api import advice
 from homecrawl.crawl import history
+from homecrawl.crawl.assembly import Orders
 from homecrawl.crawl.fetching import browser
 from homecrawl.crawl.fetching.address_guard import Resolver, system_resolver
 from homecrawl.crawl.fetching.messages import Fetcher
 from homecrawl.crawl.frontier.discovery import LinkPolicy
-from homecrawl.crawl.frontier.frontier import CACHED, FAILED, QUEUED, SKIPPED, Frontier
-from homecrawl.crawl.history import Run
-from homecrawl.crawl.loop import INTERRUPTED, Hooks
-from homecrawl.crawl.runner import UNFINISHED, Orders, run_crawl
+from homecrawl.crawl.frontier.records import State
+from homecrawl.crawl.frontier.view import FrontierView
+from homecrawl.crawl.history import Outcome, Run, RunType
+from homecrawl.crawl.loop import Hooks
+from homecrawl.crawl.reader import OnPage
+from homecrawl.crawl.runner import run_crawl
 from homecrawl.errors import UsageError
 from homecrawl.extract import documents
 from homecrawl.extract.fields import check_selectors
@@ -26,11 +29,14 @@ from homecrawl.extract.page import Page
 from homecrawl.rules import filter_editing, sites
 from homecrawl.rules.admission import Admission
 from homecrawl.settings import Settings, load_settings, override
-from homecrawl.storage.store import Store, healing
+from homecrawl.storage.cache import Entry
+from homecrawl.storage.database import healing
 from homecrawl.workspace import PathLike, Workspace
 
 
 class Counts(NamedTuple):
+    """How far a crawl has got."""
+
     fetched: int  # pages, in this run
     cached: int
     queued: int
@@ -40,7 +46,9 @@ class Counts(NamedTuple):
 
 @dataclass
 class CrawlResult:
-    outcome: str  # done, unfinished, page budget, time budget or interrupted
+    """How a crawl ended, and what to tell the user."""
+
+    outcome: Outcome
     counts: Counts
     run: Run  # its line in the history
     error: str  # set if the run got nowhere, such as when no start URL could be reached
@@ -55,7 +63,7 @@ def crawl(
     depth: int | None = None,
     hops: int | None = None,
     as_url: str | None = None,
-    follow: Sequence[str] = (),
+    follow: str | Sequence[str] = (),
     max_pages: int | None = None,
     max_seconds: float | None = None,
     delay: float | None = None,
@@ -64,6 +72,7 @@ def crawl(
     render: bool | None = None,
     refresh: bool = False,
     full: bool = False,
+    due_only: bool = False,
     accept_removals: bool = False,
     export: PathLike | None = None,
     link_policy: LinkPolicy | None = None,
@@ -92,31 +101,31 @@ def crawl(
         raise UsageError(
             "there is nothing to crawl yet: give a start URL, as in `crawl https://example.com/`"
         )
-    kind = (
-        history.FULL if full else history.REFRESH if refresh or accept_removals else history.CRAWL
-    )
-    orders = Orders(kind, accept_removals, fetcher, resolver, began)
+    is_refresh = refresh or due_only or accept_removals
+    run_type = RunType.FULL if full else RunType.REFRESH if is_refresh else RunType.CRAWL
+    orders = Orders(run_type, due_only, accept_removals, fetcher, resolver, began)
     with workspace.lock("crawl"), ExitStack() as stack:
         filter_editing.write_starter(workspace.filters)
         sites.save_sites(
             workspace.sites, typed, {"scope": scope, "depth": depth, "hops": hops, "as": as_url}
         )
         filter_editing.add_follow_rules(workspace.filters, follow)
+        listeners: list[OnPage] = []
         if export is not None:
             from homecrawl.api.exporting import page_stream
 
-            write, then = stack.enter_context(page_stream(export)), on_page
+            listeners.append(stack.enter_context(page_stream(export)))
+        if on_page:
+            listeners.append(lambda page, _entry, _admission: on_page(page))
 
-            def on_page(page: Page) -> None:
-                if entry := admission.cache.entry(page.url):
-                    write(page, entry, admission)
-                if then:
-                    then(page)
+        def tell_listeners(page: Page, entry: Entry, admission: Admission) -> None:
+            for listener in listeners:
+                listener(page, entry, admission)
 
         hooks = Hooks(
             say,
-            lambda run, frontier: progress(_counts(run, frontier)),
-            on_page,
+            lambda run, frontier: progress(_counts(run, frontier.count)),
+            tell_listeners if listeners else None,
             link_policy,
             cancel or threading.Event(),
             clock,
@@ -134,26 +143,22 @@ def _check(settings: Settings) -> None:
         browser.check_installed(settings)
 
 
-def _counts(run: Run, frontier: Frontier) -> Counts:
-    return Counts(run.fetched, *map(frontier.count, (CACHED, QUEUED, SKIPPED, FAILED)))
+def _counts(run: Run, count: Callable[[State], int]) -> Counts:
+    return Counts(
+        run.fetched, *map(count, (State.CACHED, State.QUEUED, State.SKIPPED, State.FAILED))
+    )
 
 
 def _run(workspace: Workspace, admission: Admission, orders: Orders, hooks: Hooks) -> CrawlResult:
-    with Store(workspace.frontier) as store:
-        run, frontier, answers, admission = run_crawl(workspace, admission, store, orders, hooks)
-        counts, error = _counts(run, frontier), ""
-        if run.outcome in (history.DONE, UNFINISHED):
-            error = advice.failure(admission, frontier, answers)
-        notes = (
-            []
-            if error or run.outcome == INTERRUPTED
-            else advice.after_crawl(admission, frontier, run)
-        )
-        if (
-            run.outcome == history.DONE
-            and run.type == history.CRAWL
-            and not run.fetched
-            and not error
-        ):
-            notes.append(advice.cache_age(history.read_runs(workspace, store), hooks.clock()))
-        return CrawlResult(run.outcome, counts, run, error, notes)
+    run, answers, admission = run_crawl(workspace, admission, orders, hooks)
+    with FrontierView(workspace) as view:
+        result = CrawlResult(run.outcome, _counts(run, view.counts().__getitem__), run, "", [])
+        if run.outcome in (Outcome.DONE, Outcome.UNFINISHED):
+            result.error = advice.failure(admission, view, answers)
+        if result.error or run.outcome is Outcome.INTERRUPTED:
+            return result
+        result.notes = advice.after_crawl(admission, view, run)
+        is_idle = run.outcome is Outcome.DONE and run.type is RunType.CRAWL and not run.fetched
+        if is_idle and not advice.closed_hosts(admission, view):
+            result.notes.append(advice.cache_age(history.read_runs(workspace), hooks.clock()))
+    return result

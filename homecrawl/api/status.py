@@ -2,29 +2,32 @@
 
 import os
 import re
-from collections import Counter, defaultdict
-from collections.abc import Callable
+from collections import Counter
+from collections.abc import Callable, Iterable
 from heapq import nlargest
-from typing import TypeVar
+from typing import NamedTuple
 
 from msgspec import Struct, field
 
 from homecrawl import urls
 from homecrawl.api import advice
-from homecrawl.crawl.frontier import maintenance
-from homecrawl.crawl.frontier.frontier import CACHED, FAILED, QUEUED, REDIRECT, SKIPPED, Frontier
-from homecrawl.errors import HomecrawlError
+from homecrawl.corpus.build_record import read_records
+from homecrawl.crawl.frontier.records import Record, Sample, State, Yield
+from homecrawl.crawl.frontier.view import FrontierView, Total
+from homecrawl.crawl.rules_in_force import rules_signature, settings_signature
 from homecrawl.reasons import Reason
 from homecrawl.rules.admission import Admission
-from homecrawl.storage.store import Store, is_corruption
+from homecrawl.rules.filters import Filters
 from homecrawl.workspace import PathLike, Workspace
 
-T = TypeVar("T")
 _REDIRECTS_FOLLOWED = 4
-_TOP, _BROKEN_SHOWN, _HOLDERS_SHOWN = 5, 50, 5
+_TOP, _TRAPS_SHOWN, _BROKEN_SHOWN, _HOLDERS_SHOWN, _FINDINGS_SHOWN = 5, 20, 50, 5, 50
+_ALWAYS_COUNTED = (State.CACHED, State.QUEUED, State.SKIPPED, State.FAILED, State.REDIRECT)
 
 
 class Weight(Struct):
+    """A host, folder or file, and how much of the crawl it makes up."""
+
     name: str
     pages: int
     bytes: int
@@ -33,22 +36,42 @@ class Weight(Struct):
 
 
 class Trap(Struct):
+    """URLs that are put off, or whose folders repeat without end."""
+
     parked: int
-    filter: str
+    filter: str  # the line that excludes them; "" if any such line would hit content too
+    hits: int  # how many known URLs that line matches
+    allow: str  # the line that has them fetched
+    pattern: str
+    evidence: str
 
 
 class BrokenLink(Struct):
+    """A URL that gives no page, and the pages that link to it."""
+
     url: str
     reason: str
     pages: int = 0
     linked_from: list[str] = field(default_factory=list)
 
 
+class Finding(Struct):
+    """Something that a refresh found in place of a cached page, and has not acted on."""
+
+    url: str
+    found: str  # with its date
+
+
 class Status(Struct):
+    """The keys of `status --json`."""
+
     running: bool
     done: bool
     counts: dict[str, int]
     reasons: dict[str, dict[str, int]]
+    brought: dict[str, int]  # what the requests brought, by the crawl's provisional verdict
+    kinds: dict[str, int]  # of the pages in the last build
+    variant_groups: int
     disk: dict[str, int]
     hosts: list[Weight]
     paths: list[Weight]
@@ -56,23 +79,25 @@ class Status(Struct):
     traps: list[Trap]
     broken_links: list[BrokenLink]
     waiting_hosts: list[str]
+    closed_hosts: list[str]
     left_out: list[str]
+    outside_domains: dict[str, int]  # links to each
     need_javascript: int
     need_javascript_examples: list[str]
+    findings: int
+    finding_examples: list[Finding]
+    samples: list[Sample]  # of the running or the last crawl
 
 
-def with_frontier(workspace: Workspace, look: Callable[[Frontier], T]) -> T:
-    """Look at the frontier as it was last committed."""
+class _Built(NamedTuple):
+    kinds: Counter[str]
+    groups: int
+    broken: dict[str, str]  # soft 404s and obstacles, with the evidence
+
+
+def open_view(workspace: Workspace) -> FrontierView:
     workspace.require_cache()
-    try:
-        with Store(workspace.frontier) as store:
-            return look(Frontier(store))
-    except Exception as error:
-        if is_corruption(error):
-            raise HomecrawlError(
-                "cache/.state is damaged: `crawl` rebuilds it from the cache"
-            ) from None
-        raise
+    return FrontierView(workspace)
 
 
 def is_done(dir: PathLike = ".") -> bool:
@@ -80,109 +105,157 @@ def is_done(dir: PathLike = ".") -> bool:
     workspace = Workspace(dir)
     if not workspace.frontier.is_dir():
         return False
-    admission = Admission.read(workspace)
-    return with_frontier(workspace, lambda frontier: _is_done(admission, frontier))
+    with open_view(workspace) as view:
+        return _is_done(Admission.read(workspace), view)
 
 
-def _is_done(admission: Admission, frontier: Frontier) -> bool:
-    is_judged = maintenance.is_judged(admission, frontier.meta)
-    return is_judged and frontier.meta.finished and not frontier.count(QUEUED)
+def have_rules_changed(admission: Admission, view: FrontierView) -> bool:
+    """Since the last crawl judged its URLs by them."""
+    now = rules_signature(admission), settings_signature(admission)
+    return (view.progress.rules, view.progress.settings) != now
 
 
-def status(dir: PathLike = ".") -> Status:
+def _is_done(admission: Admission, view: FrontierView) -> bool:
+    is_finished = view.progress.is_finished and not view.counts()[State.QUEUED]
+    return is_finished and not have_rules_changed(admission, view)
+
+
+def status(dir: PathLike = ".", thorough: bool = True) -> Status:
+    """Only `thorough` takes time for each page: it reads every page's links, to find those that
+    hold a broken one, and the last build's verdicts."""
     workspace = Workspace(dir)
     admission = Admission.read(workspace)
-    return with_frontier(workspace, lambda frontier: _status(workspace, admission, frontier))
+    with open_view(workspace) as view:
+        totals, problems = view.totals(), list(view.problems())
+        built = _read_build(workspace) if thorough else _Built(Counter(), 0, {})
+        shells = [r.url for r in problems if r.needs_scripts and r.state is State.CACHED]
+        findings = [Finding(r.url, found) for r in problems if (found := r.unheeded)]
+        return Status(
+            running=workspace.is_running("crawl"),
+            done=_is_done(admission, view),
+            counts={state.value: 0 for state in _ALWAYS_COUNTED}
+            | _count(totals, lambda t: t.state),
+            reasons={
+                state: _count((t for t in totals if t.state == state), lambda t: t.reason)
+                for state in sorted({total.state for total in totals if total.reason})
+            },
+            brought=_count(totals, lambda total: total.brought),
+            kinds=dict(built.kinds.most_common()),
+            variant_groups=built.groups,
+            disk={
+                "cache": sum(total.bytes for total in totals),
+                "state": _size(workspace.state),
+                "site": _size(workspace.site()),
+            },
+            hosts=_heaviest(totals, lambda folder: f"{urls.origin(folder)}/"),
+            paths=_heaviest(totals, lambda folder: folder if urls.path(folder) != "/" else ""),
+            files=[
+                Weight(r.url, 1, r.size, 0, f"exclude regex ^{re.escape(r.url)}$")
+                for r in view.heaviest(_TOP)
+            ],
+            traps=_traps(view, problems),
+            broken_links=_broken_links(admission, view, problems, built.broken, thorough),
+            waiting_hosts=advice.host_problems(view),
+            closed_hosts=advice.closed_hosts(admission, view),
+            left_out=advice.left_out_lines(admission, view),
+            outside_domains=dict(
+                advice.outside_domains(admission, view).most_common(_BROKEN_SHOWN)
+            ),
+            need_javascript=len(shells),
+            need_javascript_examples=shells[:_TOP],
+            findings=len(findings),
+            finding_examples=findings[:_FINDINGS_SHOWN],
+            samples=view.samples(),
+        )
 
 
-def _status(workspace: Workspace, admission: Admission, frontier: Frontier) -> Status:
-    counts = Counter(dict.fromkeys((CACHED, QUEUED, SKIPPED, FAILED, REDIRECT), 0))
-    reasons: dict[str, Counter[str]] = defaultdict(Counter)
-    folders: dict[str, list[int]] = defaultdict(lambda: [0, 0, 0])
-    files: list[tuple[int, str]] = []
-    traps: Counter[str] = Counter()
-    broken: dict[int, BrokenLink] = {}
-    redirects: dict[int, int] = {}
-    hollow, hollow_count = list[str](), 0
-    for record in frontier.saved_records():
-        url, state = record.url, record.state
-        counts[state] += 1
-        if record.reason:
-            reasons[state][record.reason] += 1
-        if record.size or state == QUEUED:
-            parts = url.partition("?")[0].split("/", 4)
-            weight = folders["/".join(parts[: 4 if len(parts) == 5 else 3]) + "/"]
-            weight[0] += record.size > 0
-            weight[1] += record.size
-            weight[2] += state == QUEUED
-            files.append((record.size, url))
-            files = files if len(files) < 1000 else nlargest(_TOP, files)
-        if record.reason == Reason.TRAP:
-            traps[record.detail] += 1
-        elif state == FAILED and record.reason.startswith(("HTTP", "redirect", "bad", "gave")):
-            broken[urls.number(url)] = BrokenLink(url, advice.describe(record), 0, [record.parent])
-        elif state == REDIRECT:
-            redirects[urls.number(url)] = urls.number(record.detail)
-        elif record.hollow and state == CACHED:
-            hollow_count += 1
-            hollow += [url] if len(hollow) < _TOP else []
-    hosts: dict[str, list[int]] = defaultdict(lambda: [0, 0, 0])
-    for folder, weight in folders.items():
-        hosts[f"{urls.origin(folder)}/"] = [
-            a + b for a, b in zip(hosts[f"{urls.origin(folder)}/"], weight, strict=True)
-        ]
-    return Status(
-        workspace.is_running("crawl"),
-        _is_done(admission, frontier),
-        dict(counts),
-        {state: dict(found.most_common()) for state, found in reasons.items()},
-        {
-            "cache": sum(weight[1] for weight in hosts.values()),
-            "state": _size(workspace.state),
-            "site": _size(workspace.site()),
-        },
-        _heaviest(hosts),
-        _heaviest({folder: weight for folder, weight in folders.items() if folder not in hosts}),
-        [
-            Weight(url, 1, size, 0, f"exclude regex ^{re.escape(url)}$")
-            for size, url in nlargest(_TOP, files)
-            if size
-        ],
-        [Trap(count, f"exclude {rule}") for rule, count in traps.most_common(4 * _TOP)],
-        _with_holders(frontier, broken, redirects),
-        advice.host_problems(frontier),
-        advice.left_out_lines(admission, frontier),
-        hollow_count,
-        hollow,
-    )
+def _read_build(workspace: Workspace) -> _Built:
+    kinds, groups, broken = Counter[str](), set[int](), {}
+    for page in read_records(workspace):
+        if page.verdict:
+            kinds[page.verdict.kind.value] += 1
+        if page.group is not None:
+            groups.add(page.group)
+        if page.refusal and page.refusal.reason in (Reason.NOT_FOUND, Reason.OBSTACLE):
+            broken[page.url] = str(page.refusal)
+    return _Built(kinds, len(groups), broken)
 
 
-def _heaviest(weights: dict[str, list[int]]) -> list[Weight]:
-    top = nlargest(_TOP, weights.items(), key=lambda item: item[1][1:])
-    return [
-        Weight(name, pages, size, queued, f"exclude prefix {name}")
-        for name, (pages, size, queued) in top
+def _count(totals: Iterable[Total], name_of: Callable[[Total], str]) -> dict[str, int]:
+    counts: Counter[str] = Counter()
+    for total in totals:
+        counts[name_of(total)] += total.urls
+    return {name: count for name, count in counts.most_common() if name}
+
+
+def _heaviest(totals: list[Total], name_of: Callable[[str], str]) -> list[Weight]:
+    weights: dict[str, Weight] = {}
+    for total in totals:
+        queued = total.urls if total.state == State.QUEUED else 0
+        if (total.bytes or queued) and (name := name_of(total.folder)):
+            weight = weights.setdefault(name, Weight(name, 0, 0, 0, f"exclude prefix {name}"))
+            weight.pages += total.pages
+            weight.bytes += total.bytes
+            weight.queued += queued
+    return nlargest(_TOP, weights.values(), key=lambda weight: (weight.bytes, weight.queued))
+
+
+def _traps(view: FrontierView, problems: list[Record]) -> list[Trap]:
+    traps = [
+        Trap(
+            found.urls,
+            f"exclude regex {found.safe_regex}" if found.safe_regex else "",
+            found.hits,
+            f"allow regex {found.regex}",
+            found.host + found.pattern,
+            f"{found.useful:,} of the {found.fetched:,} that were fetched brought anything new",
+        )
+        for found in view.put_off(_TRAPS_SHOWN)
     ]
+    endless = Counter(record.detail for record in problems if record.reason is Reason.TRAP)
+    for rule, count in endless.most_common(_TOP):
+        example = next(record.url for record in problems if record.detail == rule)
+        matches = Filters(f"exclude {rule}").exclude.match
+        hit = [record for record in view.records(urls.host(example)) if matches(record.url)]
+        line = "" if any(record.may_be_content for record in hit) else f"exclude {rule}"
+        traps.append(
+            Trap(count, line, count + len(hit), f"allow {rule}", rule, "its folders repeat")
+        )
+    return traps
 
 
-def _with_holders(
-    frontier: Frontier, broken: dict[int, BrokenLink], redirects: dict[int, int]
+def _broken_links(
+    admission: Admission,
+    view: FrontierView,
+    problems: list[Record],
+    by_build: dict[str, str],
+    count_links: bool,
 ) -> list[BrokenLink]:
     """The most-linked first, each with some of the pages that hold it or a redirect to it."""
-    leads_to = {number: number for number in broken}
-    for _ in range(_REDIRECTS_FOLLOWED):
-        leads_to |= {source: leads_to[to] for source, to in redirects.items() if to in leads_to}
-    holders: dict[int, list[str]] = defaultdict(list)
-    wanted = set(leads_to)
-    for key, links in frontier.store.scan("l/") if broken else ():
-        for number in {leads_to[link] for link in wanted.intersection(memoryview(links).cast("Q"))}:
-            broken[number].pages += 1
-            holders[number] += [key[2:]] if len(holders[number]) < _HOLDERS_SHOWN else []
-    top = nlargest(_BROKEN_SHOWN, broken, key=lambda number: broken[number].pages)
-    for number in top:
-        found, link = map(frontier.by_key, holders[number]), broken[number]
-        link.linked_from = sorted(r.url for r in found if r) or list(filter(None, link.linked_from))
-    return [broken[number] for number in top]
+    folders = {site.url for site in admission.sites if site.is_folder}  # need no index.html
+    broken = {
+        record.url: BrokenLink(record.url, reason, 0, list(filter(None, [record.parent])))
+        for record in problems
+        if record.url not in folders and (reason := _why_broken(record))
+    }
+    for url, reason in by_build.items():
+        if (record := view.get(url)) and record.state is State.CACHED:
+            broken[url] = BrokenLink(url, reason, 0, list(filter(None, [record.parent])))
+    if broken and count_links:
+        leads_to = {url: url for url in broken}
+        redirects = {record.url: record.detail for record in view.redirects()}
+        for _ in range(_REDIRECTS_FOLLOWED):
+            leads_to |= {source: leads_to[to] for source, to in redirects.items() if to in leads_to}
+        for url, holders in view.holders(leads_to, _HOLDERS_SHOWN).items():
+            broken[url].pages, broken[url].linked_from = holders
+    return nlargest(_BROKEN_SHOWN, broken.values(), key=lambda link: link.pages)
+
+
+def _why_broken(record: Record) -> str:
+    if record.state is State.FAILED and record.reason and record.reason.is_broken_link:
+        return advice.describe(record)
+    is_notice = record.brought in (Yield.NOT_FOUND, Yield.OBSTACLE)
+    return str(record.brought) if is_notice and record.state is State.CACHED else ""
 
 
 def _size(folder: PathLike) -> int:
@@ -190,9 +263,8 @@ def _size(folder: PathLike) -> int:
     try:
         with os.scandir(folder) as listing:
             for item in listing:
-                total += (
-                    _size(item.path) if item.is_dir(follow_symlinks=False) else item.stat().st_size
-                )
+                is_folder = item.is_dir(follow_symlinks=False)
+                total += _size(item.path) if is_folder else item.stat().st_size
     except OSError:
         pass  # not there, or a crawl is moving files
     return total

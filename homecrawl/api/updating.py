@@ -13,7 +13,7 @@ from typing import Any
 
 from homecrawl.api import build_choices
 from homecrawl.api.crawling import CrawlResult, crawl
-from homecrawl.api.deleting import runs
+from homecrawl.api.history import runs
 from homecrawl.api.indexing import BuildResult, build
 from homecrawl.crawl import history
 from homecrawl.errors import HomecrawlError
@@ -82,6 +82,7 @@ def update(
             crawl,
             dir=source.folder,
             refresh=True,
+            due_only=not full,
             full=full or is_full_due(source.folder, time.time()),
             max_seconds=_share(max_seconds, time.monotonic() - began, len(crawled) - done),
             say=say,
@@ -123,7 +124,7 @@ def is_full_due(dir: PathLike, now: float) -> bool:
     """Whether every page was last fetched unconditionally seven days ago or more."""
     found = runs(dir)
     last = next(
-        (r for r in reversed(found) if r.refreshed and r.type == history.FULL),
+        (r for r in reversed(found) if r.refreshed and r.type == history.RunType.FULL),
         found[0] if found else None,
     )
     return (

@@ -1,20 +1,41 @@
-"""history.jsonl: a line for each crawl, written as it starts so that a killed one shows too."""
+"""history.jsonl: a line for each run, written as it starts so that a killed one shows too."""
+
+from enum import StrEnum
 
 import msgspec
 
 from homecrawl import files
-from homecrawl.storage.store import Store
 from homecrawl.workspace import Workspace
 
-RUNNING, KILLED, DONE = "running", "killed", "done"
-CRAWL, REFRESH, FULL = "crawl", "refresh", "full"
+
+class RunType(StrEnum):
+    """What a run asks for."""
+
+    CRAWL = "crawl"  # what is not cached yet
+    REFRESH = "refresh"  # also what is, conditionally
+    FULL = "full"  # the same, unconditionally
+
+
+class Outcome(StrEnum):
+    """How a run ended."""
+
+    RUNNING = "running"
+    DONE = "done"
+    UNFINISHED = "unfinished"  # some hosts or pages have to wait for a later run
+    PAGE_BUDGET = "page budget"
+    TIME_BUDGET = "time budget"
+    INTERRUPTED = "interrupted"
+    FAILED = "failed"
+    KILLED = "killed"
 
 
 class Run(msgspec.Struct):
+    """One crawl, from its start to its end. The counts are of pages."""
+
     run: int
     started: str
-    type: str = CRAWL
-    outcome: str = RUNNING
+    type: RunType = RunType.CRAWL
+    outcome: Outcome = Outcome.RUNNING
     seconds: float = 0
     fetched: int = 0
     added: int = 0
@@ -41,14 +62,17 @@ def _lines(workspace: Workspace) -> list[Run | str]:
     return found
 
 
-def read_runs(workspace: Workspace, store: Store | None, is_running: bool = False) -> list[Run]:
-    """An unfinished run gets its counts from the frontier, which saves them as it goes."""
+def read_runs(
+    workspace: Workspace, latest: Run | None = None, is_running: bool = False
+) -> list[Run]:
+    """An unfinished run gets its counts from `latest`, which the frontier saves as a run goes."""
     runs = [line for line in _lines(workspace) if isinstance(line, Run)]
-    saved = store.load("run", Run) if store else None
     for n, run in enumerate(runs):
-        if run.outcome == RUNNING:
-            runs[n] = saved if saved and saved.id == run.id else run
-            runs[n].outcome = RUNNING if is_running and n == len(runs) - 1 else KILLED
+        if run.outcome is Outcome.RUNNING:
+            runs[n] = latest if latest and latest.id == run.id else run
+            runs[n].outcome = (
+                Outcome.RUNNING if is_running and n == len(runs) - 1 else Outcome.KILLED
+            )
     return runs
 
 

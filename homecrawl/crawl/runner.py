@@ -2,94 +2,141 @@
 
 import errno
 import math
-import sqlite3
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from contextlib import ExitStack, contextmanager, suppress
+from typing import NamedTuple
 
-from homecrawl import urls
 from homecrawl.crawl import history
-from homecrawl.crawl.fetching.address_guard import Guard, Resolver
-from homecrawl.crawl.fetching.messages import Fetcher
-from homecrawl.crawl.frontier import maintenance
-from homecrawl.crawl.frontier.frontier import Frontier, Refresh
-from homecrawl.crawl.history import Run
-from homecrawl.crawl.loop import INTERRUPTED, Hooks, Loop
-from homecrawl.crawl.refresh import Settlement
+from homecrawl.crawl.assembly import Orders, Parts
+from homecrawl.crawl.frontier import tables
+from homecrawl.crawl.frontier.frontier import Frontier
+from homecrawl.crawl.frontier.migration import migrate
+from homecrawl.crawl.frontier.records import Progress, Refresh, State
+from homecrawl.crawl.history import Outcome, Run, RunType
+from homecrawl.crawl.loop import Hooks
+from homecrawl.crawl.rules_in_force import reach_signatures
+from homecrawl.crawl.threads import all_cores, one_core, run_on
 from homecrawl.errors import HomecrawlError
 from homecrawl.rules.admission import Admission
 from homecrawl.storage.cache import iso_time
-from homecrawl.storage.store import Store
 from homecrawl.workspace import Workspace
 
-UNFINISHED = "unfinished"  # some hosts or pages have to wait for a later run
+
+class Finished(NamedTuple):
+    """A run that has ended."""
+
+    run: Run
+    answers: int  # how many requests for pages were answered
+    admission: Admission  # the rules at its end
 
 
-@dataclass
-class Orders:
-    type: str  # history.CRAWL, REFRESH or FULL
-    accept_removals: bool
-    fetcher: Fetcher | None
-    resolver: Resolver
-    began: float  # on the monotonic clock
-
-
-def run_crawl(
-    workspace: Workspace, admission: Admission, store: Store, orders: Orders, hooks: Hooks
-) -> tuple[Run, Frontier, int, Admission]:
-    """Returns the run, the frontier, how many requests were answered, and the rules at its end."""
+def run_crawl(workspace: Workspace, admission: Admission, orders: Orders, hooks: Hooks) -> Finished:
+    """Hold the workspace's crawl lock to call this."""
     admission.cache.recover()
-    frontier = Frontier(store)
-    marks = maintenance.reach_marks(admission)
-    if not set(frontier.meta.reach) <= set(marks):
-        frontier.clear()
-    meta, now = frontier.meta, hooks.clock()
-    meta.reach = marks
-    if orders.type != history.CRAWL and not (
-        meta.refresh and meta.refresh.full >= (orders.type == history.FULL)
-    ):
-        meta.refresh, meta.asked_again = Refresh(now, full=orders.type == history.FULL), {}
-    kind = (
-        (history.FULL if meta.refresh.full else history.REFRESH) if meta.refresh else history.CRAWL
+    with ExitStack() as stack:
+        database = stack.enter_context(tables.open_database(workspace))
+        migrate(workspace, database)
+        frontier, now = Frontier(database), hooks.clock()
+        reach = reach_signatures(admission)
+        if frontier.progress.has_lost_pages or not set(frontier.progress.reach) <= set(reach):
+            frontier.clear()
+        progress = frontier.progress
+        progress.reach = reach
+        if progress.is_running:  # the last run was killed, perhaps in the middle of a request
+            progress.last_request = now
+        is_new_refresh = _plan_refresh(progress, orders, now)
+        runs = history.read_runs(workspace, tables.load_named(database, "run", Run))
+        run = Run(max((r.run for r in runs), default=0) + 1, iso_time(now), _type_of(progress))
+        parts = Parts(workspace, admission, database, frontier, run, orders, hooks, stack)
+        with _recorded(workspace, runs, run, orders):
+            must_apply_rules = _begin(parts, frontier, hooks, is_new_refresh)
+            deadline = orders.began + (admission.settings.crawl.max_seconds or math.inf)
+            with _on_one_core():
+                outcome = parts.loop.run(deadline, must_apply_rules)
+                parts.store.close()
+                parts.loop.finish_parsing()
+            _end(parts, frontier, run, outcome, hooks.clock())
+    return Finished(run, parts.downloader.answers, parts.rules.admission)
+
+
+def _plan_refresh(progress: Progress, orders: Orders, now: float) -> bool:
+    """Go on with an unfinished refresh if it covers the orders. Returns whether one begins."""
+    refresh, is_full = progress.refresh, orders.type is RunType.FULL
+    if refresh:
+        refresh.started = min(refresh.started, now)  # a later time comes from a wrong clock
+    is_covered = (
+        refresh and refresh.is_full >= is_full and refresh.is_due_only <= orders.is_due_only
     )
-    runs = history.read_runs(workspace, store)
-    run = Run(max((r.run for r in runs), default=0) + 1, iso_time(now), kind)
-    with _fetcher(workspace, admission, orders) as fetcher, _recorded(workspace, runs, run, orders):
-        loop = Loop(workspace, admission, frontier, fetcher, run, hooks)
-        meta.running, meta.finished = True, False
-        frontier.commit(with_meta=True)
-        outcome = loop.crawl(orders.began + (admission.settings.crawl.max_seconds or math.inf))
-        is_complete = outcome == history.DONE
-        settlement = Settlement(
-            frontier, admission.cache, loop.held, run, orders.accept_removals, hooks.say
-        )
-        settlement.settle(is_complete)
-        if is_complete and meta.refresh:
-            meta.refresh, run.refreshed = None, loop.dispatcher.answers > 0
-        loop.discovery.remember_left_out()
-        meta.running, meta.finished = False, is_complete
-        loop.dispatcher.note_requests_in_flight()
-        frontier.commit(with_meta=True)
-        run.outcome = UNFINISHED if is_complete and frontier.count("queued") else outcome
-    return run, frontier, loop.dispatcher.answers, loop.discovery.admission
+    if orders.type is RunType.CRAWL or is_covered:
+        return False
+    progress.refresh, progress.asked_again = Refresh(now, is_full, orders.is_due_only), {}
+    return True
+
+
+def _type_of(progress: Progress) -> RunType:
+    if progress.refresh is None:
+        return RunType.CRAWL
+    return RunType.FULL if progress.refresh.is_full else RunType.REFRESH
+
+
+def _begin(parts: Parts, frontier: Frontier, hooks: Hooks, is_new_refresh: bool) -> bool:
+    """Fill the queues. Returns whether the records must be judged by the rules again."""
+    progress, has_policy = frontier.progress, hooks.link_policy is not None
+    must_apply_rules = (
+        has_policy or progress.has_passing_skips or not parts.maintenance.are_rules_applied()
+    )
+    progress.has_passing_skips, progress.barred_hosts = has_policy, {}
+    if must_apply_rules:
+        progress.rules = None
+    progress.renders &= parts.rules.settings.crawl.render  # pages fetched now are not rendered
+    progress.is_running, progress.is_finished = True, False
+    if progress.refresh and is_new_refresh:
+        if progress.refresh.is_due_only:
+            progress.refresh.partial_hosts = parts.due.large_hosts()
+        parts.learner.sample_again()
+    frontier.resume()
+    parts.discovery.offer_starts()
+    parts.maintenance.retry_login_failures()
+    frontier.commit()
+    if frontier.woken or progress.refresh:
+        parts.scanner.warm_up()
+    return must_apply_rules
+
+
+def _end(parts: Parts, frontier: Frontier, run: Run, outcome: Outcome, now: float) -> None:
+    progress = frontier.progress
+    parts.retries.give_up_on_hopeless_pages()
+    if outcome is Outcome.DONE:
+        if progress.refresh:
+            progress.refresh, run.refreshed = None, parts.downloader.answers > 0
+        # A host that is resting goes on with its part of the refresh in a later run.
+        progress.asked_again = {h: n for h, n in progress.asked_again.items() if frontier.queued(h)}
+        if not frontier.has_queued():
+            parts.held.delete_leftovers()
+    else:
+        parts.due.ask_for_what_listings_show()
+        parts.settlement.settle()
+    parts.due.judge_dates()
+    parts.facts.save_all()
+    parts.discovery.save_outside_links()
+    progress.is_running, progress.is_finished = False, outcome is Outcome.DONE
+    if parts.threads.busy:
+        progress.last_request = now
+    frontier.note_run(run, now)
+    frontier.commit()
+    is_unfinished = outcome is Outcome.DONE and frontier.count(State.QUEUED)
+    run.outcome = Outcome.UNFINISHED if is_unfinished else outcome
 
 
 @contextmanager
-def _fetcher(workspace: Workspace, admission: Admission, orders: Orders) -> Iterator[Fetcher]:
-    if orders.fetcher:
-        yield orders.fetcher
-        return
-    from homecrawl.crawl.fetching.http_fetcher import HttpFetcher  # requests is slow to import
-
-    settings = admission.settings
-    starts = [site.preview or site.url for site in admission.sites if not site.is_folder]
-    guard = Guard(settings.crawl.allow_private, orders.resolver, map(urls.hostname, starts))
-    fetcher = HttpFetcher(settings, guard, workspace.folder, starts, admission.logins)
+def _on_one_core() -> Iterator[None]:
+    cores = all_cores()
+    run_on(one_core(cores))
     try:
-        yield fetcher
+        yield
     finally:
-        fetcher.close()
+        run_on(cores)
 
 
 @contextmanager
@@ -98,9 +145,10 @@ def _recorded(workspace: Workspace, runs: list[Run], run: Run, orders: Orders) -
         history.save_runs(workspace, [*runs, run])
         yield
     except BaseException as error:
-        run.outcome = INTERRUPTED if isinstance(error, KeyboardInterrupt) else "failed"
-        is_full = isinstance(error, sqlite3.OperationalError) and "disk" in str(error)
-        if is_full or (isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EFBIG)):
+        run.outcome = (
+            Outcome.INTERRUPTED if isinstance(error, KeyboardInterrupt) else Outcome.FAILED
+        )
+        if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EFBIG):
             raise HomecrawlError(
                 "the disk is full: make room and crawl again; nothing is lost"
             ) from None

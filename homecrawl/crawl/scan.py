@@ -1,118 +1,185 @@
-"""What the crawl needs from a cached body. Runs in a worker process."""
+"""What the crawl needs from a body. Runs in a worker process.
 
-import re
-import zlib
+Reading only the links is about three times as fast as reading the text too, so the text is read
+only when a verdict on the page is wanted.
+"""
+
+from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
-from urllib.parse import unquote
+
+from msgspec import Struct, field
 
 from homecrawl import urls
-from homecrawl.corpus.parsing import Reading, check_link_count, to_page
+from homecrawl.corpus.parsing import Reading, check_link_count, read_page, to_page
+from homecrawl.crawl.learning.passages import Passage, passages
 from homecrawl.errors import Refused
 from homecrawl.extract import file_types
 from homecrawl.extract.decoding import decode_html
-from homecrawl.extract.html import drop_unseen
 from homecrawl.extract.links import link_targets
-from homecrawl.extract.page import Page
+from homecrawl.extract.page import Page, Relation
 from homecrawl.extract.tree import link_trees, obey_robots
+from homecrawl.kinds.changes import Difference, compare
+from homecrawl.kinds.outline import Outline, outline
 from homecrawl.reasons import Reason
+from homecrawl.rules.logins import is_logout_word
 from homecrawl.settings import MB
 from homecrawl.storage.cache import Cache, Damaged, Entry
 
-_PUNCTUATION_OUT = bytes(b if b > 127 or chr(b).isalnum() else 32 for b in range(256))
-_SERIAL = re.compile(rb"[0-9]+|[0-9a-fA-F]{4,}|\w{14,}")  # a number, or a request's id
-_UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")  # a group may have no digit
-_HOLLOW_TEXT, _HOLLOW_LINKS = 150, 5
+_LARGEST_JUDGED, _LARGEST_PARENT = 1 * MB, 200_000
+_FEW_LINKS, _LARGEST_NOTICE = 5, 50_000  # such a page may be a script shell or a bot check
 
 
 class ScanJob(NamedTuple):
+    """A body to read, and what is wanted of it."""
+
     entry: Entry
-    folder: Path  # the cache, or where a refresh holds changed pages
-    wants_gist: bool
-    wants_page: bool
+    folder: Path  # the cache, or where answers are held
+    wants_verdict: bool = False
+    wants_page: bool = False
+    replaces: Entry | None = None  # the cached copy, for a held answer
+    parent: Entry | None = None  # a page whose text this one may borrow
 
 
-class Scan(NamedTuple):
-    links: list[str]
-    fingerprints: bytes = b""
-    sitemaps: tuple[str, ...] = ()
-    modified: dict[str, float] | None = None  # a sitemap's dates
+class Text(NamedTuple):
+    """What a verdict on a page needs."""
+
+    outline: Outline
+    passages: list[Passage]
+    parent_passages: list[Passage]
+    main_links: list[str]  # those outside the navigation
+
+
+class Scan(Struct):
+    """What a page or a sitemap holds."""
+
+    links: list[str] = field(default_factory=list)
+    fingerprints: bytes = b""  # of the links
+    head_links: list[str] = field(default_factory=list)  # pages named in the head or the headers
+    feeds: list[str] = field(default_factory=list)  # feeds and sitemaps that a page names
+    logouts: list[str] = field(default_factory=list)
+    sitemaps: list[str] = field(default_factory=list)  # those that a sitemap index lists
+    dates: dict[str, float] = field(default_factory=dict)  # of a sitemap's URLs
     redirect: str = ""
     noindex: bool = False
-    hollow: bool = False
-    gist: int = 0
-    old_gist: int = 0  # of the copy that a held page would replace
+    text: Text | None = None
+    difference: Difference | None = None
+    has_left_index: bool = False  # it says noindex or redirects, and the cached copy does not
     page: Page | None = None
 
 
 def scan(reading: Reading, job: ScanJob) -> Scan | Refused:
-    entry = job.entry
     try:
-        body = Cache(job.folder).body(entry)
-        if entry.body == file_types.SITEMAP:
-            found = _scan_sitemap(reading, entry, body)
-        elif entry.body == file_types.HTML:
-            found = _scan_html(reading, job, body)
+        body = Cache(job.folder).body(job.entry)
+        if job.entry.body == file_types.SITEMAP:
+            found = _scan_sitemap(reading, job.entry, body)
         else:
-            obey_robots(page := Page(entry.url), [entry.x_robots_tag])
-            found = Scan([], noindex=page.noindex, gist=zlib.crc32(body))
-        if job.folder != reading.cache and (old := Cache(reading.cache).entry(entry.url)):
-            before = scan(reading, ScanJob(old, reading.cache, wants_gist=True, wants_page=False))
-            if isinstance(before, Scan):  # only a page that was indexed can vanish
-                noindex = found.noindex and not before.noindex
-                found = found._replace(old_gist=before.gist, noindex=noindex)
-        wants_page = job.wants_page and entry.body != file_types.SITEMAP
-        whole = to_page(reading, entry, body) if wants_page else None
+            found = _scan_page(reading, job, body)
     except Damaged as error:
         return Refused(Reason.DAMAGED, str(error))
     except Refused as refusal:
         return refusal
-    links = list(map(reading.rewrite, found.links)) if reading.rewrite else found.links
-    return found._replace(
-        links=links, fingerprints=b"".join(map(urls.fingerprint, links)), page=whole
-    )
+    if rewrite := reading.rewrite:
+        for named in (found.links, found.head_links, found.feeds, found.sitemaps):
+            named[:] = map(rewrite, named)
+        found.redirect = found.redirect and rewrite(found.redirect)
+    found.fingerprints = b"".join(map(urls.fingerprint, found.links))
+    return found
+
+
+def warm_up(reading: Reading, _: None) -> None:
+    """The first page that is read in full loads word lists and patterns."""
+    with suppress(Refused):
+        outline(to_page(reading, Entry("http://localhost/"), b"<title>Title</title><p>Some text"))
+
+
+def outline_of(reading: Reading, entry: Entry) -> Outline | None:
+    page = read_page(reading, entry)
+    return outline(page) if isinstance(page, Page) else None
 
 
 def _scan_sitemap(reading: Reading, entry: Entry, body: bytes) -> Scan:
     from homecrawl.extract.sitemap import read_sitemap  # lxml is slow to import
 
-    links, sitemaps, modified = list[str](), list[str](), {}
+    found = Scan()
     for item in read_sitemap(entry.url, body, int(reading.settings.limits.sitemap_mb * MB)):
-        (sitemaps if item.is_sitemap else links).append(item.url)
+        (found.sitemaps if item.is_sitemap else found.links).append(item.url)
         if item.modified:
-            modified[reading.rewrite(item.url)] = item.modified
-    return Scan(links, sitemaps=tuple(map(reading.rewrite, sitemaps)), modified=modified)
+            found.dates[reading.rewrite(item.url)] = item.modified
+    return found
 
 
-def _scan_html(reading: Reading, job: ScanJob, body: bytes) -> Scan:
-    entry, heads, text = job.entry, list[Page](), ""
-    links: dict[str, None] = {}
-    source = decode_html(entry.url, entry.content_type, body)
-    for tree in link_trees(entry.url, source, entry.x_robots_tag):
-        heads.append(tree.page)
-        links |= dict.fromkeys(link_targets(tree))
-        check_link_count(len(links), reading.settings)
-        may_be_hollow = len(links) < _HOLLOW_LINKS and any(n.tag == "script" for n in tree.unseen)
-        if (job.wants_gist or may_be_hollow) and (content := tree.document.body):
-            drop_unseen(tree)
-            text += content.text(separator=" ", strip=True, skip_empty=True)
-    redirect = next(filter(None, (page.redirect for page in heads)), "")
-    return Scan(
-        [] if any(page.nofollow for page in heads) else list(links),
-        redirect=redirect and reading.rewrite(redirect),
+def _scan_page(reading: Reading, job: ScanJob, body: bytes) -> Scan:
+    entry, old = job.entry, job.replaces
+    is_html = entry.body == file_types.HTML
+    is_compared = old is not None and file_types.HTML in (old.body, entry.body)
+    # Behind a login, the text of each link is needed to keep away from the logout.
+    is_judged = is_html and (job.wants_verdict or entry.login) and len(body) <= _LARGEST_JUDGED
+    if not (is_judged or is_compared or job.wants_page):
+        found = _scan_links(reading, entry, body)
+        is_judged = is_html and len(found.links) < _FEW_LINKS and len(body) <= _LARGEST_NOTICE
+        if not is_judged:
+            return found
+    try:
+        page = to_page(reading, entry, body)
+    except Refused:
+        if is_html or is_compared:
+            raise
+        return _scan_links(reading, entry, body)  # the build reports an unreadable document
+    found = _from_heads(entry, [page], [link.url for link in page.links] if is_html else [])
+    found.page = page if job.wants_page else None
+    if entry.login:
+        found.logouts = [link.url for link in page.links if is_logout_word(link.text)]
+    if is_judged:
+        found.text = _text(reading, page, job.parent)
+    if old and is_compared and isinstance(before := read_page(reading, old), Page):
+        found.difference = compare(before, page)
+        was_out = before.noindex or before.redirect
+        found.has_left_index = bool((page.noindex or page.redirect) and not was_out)
+    return found
+
+
+def _scan_links(reading: Reading, entry: Entry, body: bytes) -> Scan:
+    heads, links = list[Page](), dict[str, None]()
+    if entry.body == file_types.HTML:
+        source = decode_html(entry.url, entry.content_type, body)
+        for tree in link_trees(entry.url, source, entry.x_robots_tag):
+            heads.append(tree.page)
+            links |= dict.fromkeys(link_targets(tree))
+            check_link_count(len(links), reading.settings)
+    else:
+        heads.append(Page(entry.url))
+        obey_robots(heads[0], [entry.x_robots_tag])
+    return _from_heads(entry, heads, links)
+
+
+def _from_heads(entry: Entry, heads: list[Page], links: Iterable[str]) -> Scan:
+    """A large page is read in slices, each with a head of its own."""
+    found = Scan(
+        redirect=next((page.redirect for page in heads if page.redirect), ""),
         noindex=any(page.noindex for page in heads),
-        hollow=may_be_hollow and len(text) < _HOLLOW_TEXT and not redirect,
-        gist=_gist(entry.url, f"{heads[0].title} {text}") if job.wants_gist else 0,
     )
+    if not any(page.nofollow for page in heads):
+        found.links = list(dict.fromkeys(links))
+        found.head_links, found.feeds = entry.links.split(), entry.feeds.split()
+        for link in (link for page in heads for link in page.head_links if link.url != entry.url):
+            is_feed = link.relation in (Relation.FEED, Relation.SITEMAP)
+            (found.feeds if is_feed else found.head_links).append(link.url)
+    return found
 
 
-def _gist(url: str, text: str) -> int:
-    """A hash of the text without numbers or an echo of the URL: the same for every page of an
-    empty calendar, and for an error page that shows the time."""
-    path = urls.path(url)
-    for echo in (url, path, unquote(path)) if len(path) > 1 else (url,):
-        text = text.replace(echo, "")
-    parts = _UUID.sub("", text).encode().translate(_PUNCTUATION_OUT).split()
-    return zlib.crc32(
-        b" ".join([part for part in parts if part.isalpha() or not _SERIAL.fullmatch(part)])
-    )
+_last_parent: dict[str, tuple[str, list[Passage]]] = {}  # its title and passages, by its digest
+
+
+def _text(reading: Reading, page: Page, parent: Entry | None) -> Text:
+    title, borrowable = "", list[Passage]()
+    if parent and parent.body == file_types.HTML and 0 < parent.length <= _LARGEST_PARENT:
+        if parent.digest not in _last_parent and isinstance(
+            read := read_page(reading, parent), Page
+        ):
+            _last_parent.clear()
+            _last_parent[parent.digest] = read.title, passages(read)
+        title, borrowable = _last_parent.get(parent.digest, (title, borrowable))
+    main_links = [link.url for link in page.links if not link.menu]
+    return Text(outline(page), passages(page, title), borrowable, main_links)

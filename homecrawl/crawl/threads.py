@@ -8,18 +8,10 @@ from contextlib import suppress
 from functools import partial
 from typing import TypeVar
 
-from homecrawl.corpus.parsing import Reading, entry_size
-from homecrawl.crawl.scan import Scan, ScanJob, scan
-from homecrawl.errors import Refused
-from homecrawl.workers.pool import Pool
-
 T = TypeVar("T")
 Event = Callable[[], None]  # to be run by the loop
 Cores = set[int]
 Events = queue.SimpleQueue[Event]
-OnScan = Callable[[Scan | Refused], None]
-
-_BATCH = 32
 
 
 def all_cores() -> Cores:
@@ -44,18 +36,23 @@ def _raise(error: BaseException) -> None:
 
 
 class Threads:
-    """Started as needed. They are daemons, so that a stuck DNS lookup cannot hold up an exit."""
+    """A pool that grows as needed. Its threads are daemons, so that a stuck DNS lookup cannot
+    hold up an exit."""
 
     def __init__(self, events: Events, most: int, cores: Cores) -> None:
-        self._events, self.most, self._cores = events, most, cores
+        self._events, self._most, self._cores = events, most, cores
         self._jobs: queue.SimpleQueue[Callable[[], Event] | None] = queue.SimpleQueue()
         self._threads: list[threading.Thread] = []
         self.busy = 0
 
+    @property
+    def has_room(self) -> bool:
+        return self.busy < self._most
+
     def submit(self, work: Callable[[], T], then: Callable[[T], None]) -> None:
         """Run `work` in a thread, and `then` with its result in the loop."""
         self.busy += 1
-        if len(self._threads) < min(self.busy, self.most):
+        if len(self._threads) < min(self.busy, self._most):
             self._threads.append(threading.Thread(target=self._serve, daemon=True))
             self._threads[-1].start()
         self._jobs.put(lambda: partial(self._finish, then, work()))
@@ -77,43 +74,3 @@ class Threads:
             self._jobs.put(None)
         for thread in self._threads if wait else ():
             thread.join(wait)
-
-
-class Scanner:
-    """Feeds the parser's process with whatever has piled up while it was busy."""
-
-    def __init__(self, events: Events, reading: Reading) -> None:
-        self.reading = reading
-        self._pool = Pool(1, reading.settings.limits)
-        self._thread = Threads(events, 1, all_cores())
-        self._waiting: list[tuple[ScanJob, OnScan]] = []
-        self.backlog = 0
-
-    def warm_up(self) -> None:
-        self._pool.prepare(scan)
-
-    def submit(self, job: ScanJob, then: OnScan) -> None:
-        self.backlog += 1
-        self._waiting.append((job, then))
-        self._send()
-
-    def _send(self) -> None:
-        if self._waiting and not self._thread.busy:
-            batch, self._waiting = self._waiting[:_BATCH], self._waiting[_BATCH:]
-            jobs = [job for job, _ in batch]
-            work = partial(self._pool.run, scan, self.reading, jobs, _size)
-            self._thread.submit(work, partial(self._deliver, [then for _, then in batch]))
-
-    def _deliver(self, receivers: list[OnScan], results: list[Scan | Refused]) -> None:
-        self._send()
-        for then, result in zip(receivers, results, strict=True):
-            self.backlog -= 1
-            then(result)
-
-    def close(self) -> None:
-        self._thread.close()
-        self._pool.close()
-
-
-def _size(job: ScanJob) -> int:
-    return entry_size(job.entry)

@@ -163,10 +163,12 @@ class Admission:
         reaches = [*areas.values(), self.reach(url)]
         return any(reach and reach.depth == UNLIMITED for reach in reaches)
 
-    def refuse(self, url: str, depth: int, hops_left: int, sitemap: bool = False) -> Refusal | None:
+    def refuse(
+        self, url: str, depth: int, hops_left: int | None, sitemap: bool = False
+    ) -> Refusal | None:
         """Why the URL may not be fetched, if it may not.
 
-        `hops_left` is how many more hops could be made from it: below 0, it is too far outside.
+        `hops_left` is how many more hops could be made from it: None if it is too far outside.
         """
         if len(url) > self.settings.limits.url_length:
             return Refusal(Reason.URL_TOO_LONG, "see limits.url_length")
@@ -182,7 +184,7 @@ class Admission:
         if refusal := self.refuse_by_rules(url, exempt_from_include=url in self.adopted):
             return refusal
         reach = self.reach(url)
-        if reach is None and (hops_left < 0 or not self.outside_depth):
+        if reach is None and (hops_left is None or not self.outside_depth):
             return Refusal(Reason.OUT_OF_SCOPE)
         if depth > (limit := reach.depth if reach else self.outside_depth):
             return Refusal(Reason.TOO_DEEP, f"depth {depth}, and the limit is {limit}")

@@ -18,7 +18,7 @@ import msgspec
 
 from homecrawl import files, urls
 from homecrawl.errors import HomecrawlError
-from homecrawl.extract.file_types import HTML, KINDS
+from homecrawl.extract.file_types import HTML, KINDS, SITEMAP
 from homecrawl.reasons import Refusal
 
 FORMAT = 1
@@ -32,6 +32,8 @@ class Damaged(Exception):
 
 
 class Stamp(NamedTuple):
+    """What the file system says of a pair."""
+
     mark: int  # changes whenever the pair is touched; 0 if there is no pair
     size: int  # of the body
     written: int
@@ -57,7 +59,12 @@ class Entry(msgspec.Struct, omit_defaults=True, rename=lambda n: n.title().repla
     first_location: str = ""  # where it redirected when first fetched
     problem: str = ""  # why this is not a page, or no longer one
     settings: str = ""  # of the limits that caused the problem; other limits try again
-    missing: str = ""  # the day a refresh first missed it, while its removal is held back
+    links: str = ""  # the pages that the headers name, with spaces between
+    feeds: str = ""  # likewise, the feeds and sitemaps
+    finding: str = ""  # what a refresh found in place of this copy, and has not acted on
+    missing: str = ""  # the day on which it first found that
+    lacks_text: bool = False  # it took the place of a copy that had far more
+    restored: bool = False  # the user went back to this copy
     probe: bool = False  # the host's answer to a made-up address: evidence, and never a page
     login: bool = False
     rendered: bool = False
@@ -73,6 +80,19 @@ class Entry(msgspec.Struct, omit_defaults=True, rename=lambda n: n.title().repla
     @property
     def refusal(self) -> Refusal | None:
         return Refusal.decode(self.problem) if self.problem else None
+
+    @property
+    def dated_finding(self) -> str:
+        return f"{self.finding or 'missing'} (since {self.missing})" if self.missing else ""
+
+    @property
+    def is_live_page(self) -> bool:
+        return self.is_live and self.body != SITEMAP
+
+    @property
+    def has_page_body(self) -> bool:
+        """Whether the body is a page's, even if that page has gone since."""
+        return self.has_body and self.body != SITEMAP and not self.probe
 
     @property
     def timestamp(self) -> float:
@@ -122,11 +142,14 @@ def _read(path: str) -> bytes:
 
 
 class Cache:
-    def __init__(self, folder: Path) -> None:
+    """A folder of pairs."""
+
+    def __init__(self, folder: Path, incoming: Path | None = None) -> None:
+        """`incoming` is a folder on the same disk, for files that are being written."""
         self.folder = folder
         # Plain strings: pathlib would cost more than the system calls do.
         self._stem = os.path.join(folder, "")
-        self._incoming = os.path.join(folder, ".state", "incoming", "")
+        self._incoming = os.path.join(incoming or os.path.join(folder, ".state", "incoming"), "")
 
     def keys(self) -> Iterator[str]:
         """The key of every sidecar, in no order."""
@@ -219,6 +242,7 @@ class Cache:
 
     def recover(self) -> None:
         """Finish the writes that a kill cut off. Call it with the crawl lock held."""
+        os.makedirs(self.folder, exist_ok=True)
         os.makedirs(self._incoming, exist_ok=True)
         for name in filter(_NAME.fullmatch, os.listdir(self._incoming)):
             with suppress(Damaged):

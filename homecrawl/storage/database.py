@@ -62,14 +62,16 @@ class Database:
     """One SQLite file. Writes are seen by this connection at once, and by others after `commit`.
 
     A file that was made with another `schema` counts as corrupt, so it is rebuilt. With
-    `read_only`, nothing is created, and a missing file reads as empty tables.
+    `read_only`, nothing is created, and a missing file reads as empty tables. Without a `path`,
+    the tables are in memory.
     """
 
-    def __init__(self, path: Path, schema: str, read_only: bool = False) -> None:
+    def __init__(self, path: Path | None, schema: str, read_only: bool = False) -> None:
         self.path = path
         self._cursors: WeakSet[sqlite3.Cursor] = WeakSet()
         with _explained():
-            self._connection = _open_for_reading(path) if read_only else _open_for_writing(path)
+            connect = open_for_reading if read_only else _open_for_writing
+            self._connection = connect(path) if path else _connect(":memory:")
         _open_databases.add(self)
         try:
             self._prepare(schema, read_only)
@@ -81,7 +83,7 @@ class Database:
         version = zlib.crc32(schema.encode()) >> 1 | 1
         found = self.value("PRAGMA user_version")
         if found not in (0, version):
-            raise CorruptState(f"{self.path.name} was written by another version")
+            raise CorruptState("it was written by another version")
         if read_only and not found:
             self._connection.close()
             self._connection = _connect(":memory:")
@@ -150,7 +152,7 @@ def _open_for_writing(path: Path) -> sqlite3.Connection:
     return _connect(_uri(path))
 
 
-def _open_for_reading(path: Path) -> sqlite3.Connection:
+def open_for_reading(path: Path) -> sqlite3.Connection:
     if not path.exists():
         return _connect(":memory:")
     connection = _connect(f"{_uri(path)}?mode=ro")
@@ -192,7 +194,7 @@ def healing(folders: Sequence[Path], work: Callable[[], T]) -> T:
     except CorruptState:
         pass
     for database in list(_open_databases):
-        if any(map(database.path.is_relative_to, folders)):
+        if database.path and any(map(database.path.is_relative_to, folders)):
             database.close()
     for folder in folders:
         shutil.rmtree(folder, ignore_errors=True)

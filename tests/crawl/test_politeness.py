@@ -54,7 +54,7 @@ def test_a_host_waits_for_its_robots_txt(serve, tmp_path):
         {"/robots.txt": answers, "/rules": "User-agent: *\nDisallow: /no", "/": page("", "no")}
     )
     api.crawl(site.url, dir=tmp_path)
-    assert [hit.path for hit in site.log] == ["/robots.txt", "/robots.txt", "/rules", "/"]
+    assert [hit.path for hit in site.hits] == ["/robots.txt", "/robots.txt", "/rules", "/"]
 
 
 def test_the_delay_holds_across_redirects_retries_and_restarts(serve, tmp_path):
@@ -75,7 +75,7 @@ def test_a_host_that_is_not_loopback_gets_half_a_second(serve, tmp_path):
     api.crawl(
         f"http://slow.test:{site.server_port}/", dir=tmp_path, resolver=lambda *_: ["127.0.0.1"]
     )
-    assert len(site.log) == 3 and min(gaps(site)) >= 0.5
+    assert len(site.hits) == 3 and min(gaps(site)) >= 0.5
 
 
 def test_retry_after_in_any_form():
@@ -105,7 +105,7 @@ def test_a_busy_host_waits_across_a_restart_while_others_go_on(serve, tmp_path):
 def test_a_short_retry_after_is_waited_out(serve, tmp_path):
     site = serve({"/": in_turn(Reply(503, headers={"Retry-After": "2"}), "<p>back")})
     api.crawl(site.url, dir=tmp_path)
-    assert cached_paths(tmp_path) == ["/"] and gaps(site)[-1] >= 2
+    assert cached_paths(tmp_path) == ["/"] and gaps(site)[1] >= 2
 
 
 def test_a_host_that_goes_away_keeps_its_queue(serve, tmp_path):

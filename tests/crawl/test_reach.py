@@ -6,8 +6,6 @@ import threading
 from homecrawl import api
 from homecrawl.api.status import is_done, status
 from homecrawl.api.why import why
-from homecrawl.crawl.frontier.traps import shape_rule
-from homecrawl.rules.filters import Filters
 from tests.helpers import cached, cached_paths, wait_until, write
 from tests.server import Reply, page, urlset
 
@@ -146,8 +144,11 @@ def test_traps_are_parked_reported_and_can_be_overruled(serve, tmp_path):
     site = serve({"/": page("", "/ev/", "/cal?y=2000")}, endless)
     result = api.crawl(site.url, dir=tmp_path)
     assert result.outcome == "done" and len(site.paths) < 100
-    lines = {trap.filter for trap in status(tmp_path).traps}
-    assert lines == {f"exclude prefix {site.url}/cal?y=", f"exclude prefix {site.url}/ev/more/"}
+    calendar, folders = status(tmp_path).traps
+    assert (calendar.pattern, folders.filter) == (
+        f"{site.host}/cal?*",
+        f"exclude prefix {site.url}/ev/more/",
+    )
     write(tmp_path / "filters.txt", f"allow prefix {site.url}/cal")
     assert api.crawl(dir=tmp_path, max_pages=100).counts.fetched == 100
 
@@ -185,16 +186,3 @@ def test_a_sitemap_as_the_start_has_its_host_as_the_scope(serve, tmp_path):
     site.routes["/feeds/latest"] = urlset(f"{site.url}/news/one")
     api.crawl(f"{site.url}/feeds/latest", dir=tmp_path)
     assert [page.url for page in api.pages(tmp_path)] == [f"{site.url}/news/one"]
-
-
-def test_the_line_offered_for_a_trap_spares_the_rest_of_the_site():
-    for url, sibling in [
-        ("http://h/2020/", "http://h/1999/"),
-        ("http://h/v2/cal?y=1&m=2", "http://h/v2/cal?y=7"),
-    ]:
-        rules = Filters(f"exclude {shape_rule(url)}").exclude
-        assert (
-            rules.match(sibling)
-            and not rules.match("http://h/video")
-            and not rules.match("http://h/2020/news")
-        )

@@ -5,15 +5,17 @@ import os
 import random
 import shutil
 import signal
+import sqlite3
 import time
 from collections import Counter
+from contextlib import closing
 
+import diskcache
 import pytest
 
 from homecrawl import api, files, urls
-from homecrawl.api.deleting import runs
+from homecrawl.api.history import runs
 from homecrawl.storage.cache import Cache, Entry
-from homecrawl.storage.store import Store
 from tests.helpers import cached, cli, start, wait_until
 from tests.server import Reply, page, redirect
 
@@ -27,7 +29,7 @@ def tangle(size, edition=""):
     for n in range(size):
         links = [f"/p{m}" for m in (2 * n + 1, 2 * n + 2, chance.randrange(size + 9))]
         routes[f"/p{n}"] = page(
-            f"page{n}{edition} " * chance.randrange(1, 900), *links, f"/r{n // 9}"
+            f"page{n} " * chance.randrange(1, 900) + edition, *links, f"/r{n // 9}"
         )
         routes[f"/r{n // 9}"] = redirect(f"/p{n}")
     return routes | {"/": page("home", "/p0")}
@@ -113,16 +115,17 @@ def test_the_state_is_rebuilt_from_the_cache(serve, tmp_path, damage):
     api.crawl(site.url, dir=tmp_path, max_pages=10)
     api.build(tmp_path)
     state = tmp_path / "cache/.state"
-    for folder in (state / "frontier", state / "parsed"):
-        if damage == "deleted":
-            shutil.rmtree(folder)
-        elif damage == "garbage":
-            (folder / "cache.db").write_bytes(b"garbage" * 999)
-        else:
-            with Store(folder) as store:
-                store._cache.set("meta", Reply())
-                for row in ["s/x"] if damage == "stray" else list(store.names("s/")):
-                    store._cache.set(row, Reply())
+    if damage == "deleted":
+        shutil.rmtree(state)
+    elif damage == "garbage":
+        for file in state.rglob("*.db"):
+            file.write_bytes(b"garbage" * 999)
+    elif damage == "stray":
+        with closing(sqlite3.connect(state / "frontier/frontier.db")) as database, database:
+            database.execute("UPDATE urls SET record = 'text'")
+    else:
+        with diskcache.Cache(state / "frontier/hosts") as values:
+            values[f"robots {site.url}"] = Reply()
     assert api.crawl(dir=tmp_path).counts.cached == 21
     assert max(Counter(site.paths).values()) == 1
     assert api.build(tmp_path).pages == 21

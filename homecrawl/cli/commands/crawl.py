@@ -79,7 +79,7 @@ def add_pace_flags(parser: ArgumentParser) -> None:
     )
     add_switch(parser, "--render", "run each page's scripts in Chromium")
     add_switch(parser, "--full", "refresh, downloading every page again")
-    add_switch(parser, "--accept-removals", "refresh, and remove vanished pages however many")
+    add_switch(parser, "--accept-removals", "refresh, and act at once on all that it finds")
 
 
 def pace_arguments(options: Namespace) -> dict[str, Any]:

@@ -24,9 +24,11 @@ def add_flags(parser: ArgumentParser) -> None:
 
 def run(options: Namespace) -> int:
     page = why_api.inspect(options.url, options.dir)
+    kind, variants = why_api.kind_and_variants(page, options.dir)
     if options.json:
         print_json(
             msgspec.structs.asdict(page)
+            | {"kind": kind, "variants": variants}
             | {
                 name: list(map(msgspec.structs.asdict, getattr(page, name)))
                 for name in ("sections", "links")
@@ -45,6 +47,8 @@ def run(options: Namespace) -> int:
     ):
         if value := getattr(page, name):
             show(f"{name}: {as_text(value)}")
+    show(f"kind: {kind}")
+    show_section("Its variants in the last build", variants)
     show_section(
         "Fields",
         (f"{name}: {', '.join(map(as_text, values))}" for name, values in page.fields.items()),

@@ -18,11 +18,12 @@ EXAMPLE = "--yes"
 
 def add_flags(parser: ArgumentParser) -> None:
     add_switch(parser, "--yes", "delete, without asking")
+    add_switch(parser, "--most", "with --yes: even if that is most of the cache")
 
 
 def run(options: Namespace) -> int:
     with Bar() as bar:
-        doomed = deleting.prune(options.dir, bool(options.yes), bar)
+        doomed = deleting.prune(options.dir, bool(options.yes), bar, bool(options.most))
     for item in doomed:
         show(f"{item.url}  {item.reason}")
     amount = f"{plural(len(doomed), 'page')}, {size(sum(item.bytes for item in doomed))}"

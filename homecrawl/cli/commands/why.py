@@ -22,7 +22,12 @@ def run(options: Namespace) -> int:
     if options.json:
         print_json(found)
         return 0
-    show(f"{found.url}\n  crawl: {found.crawl}" + f"\n  index: {found.index}" * bool(found.index))
+    show(found.url)
+    for name in ("crawl", "refresh", "kind", "index"):
+        if story := getattr(found, name):
+            show(f"  {name}: {story}")
+    if found.variants:
+        show("  its variants:\n    " + "\n    ".join(found.variants))
     if len(found.chain) > 1:
         show("  reached by:\n    " + "\n    -> ".join(found.chain))
     return 0

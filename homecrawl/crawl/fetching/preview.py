@@ -1,6 +1,5 @@
 """`--as`: a site's public addresses, read from a local server or a folder."""
 
-import html
 import mimetypes
 from collections.abc import Sequence
 from pathlib import Path
@@ -14,8 +13,12 @@ from homecrawl.reasons import Reason
 from homecrawl.rules.sites import Site
 from homecrawl.site_format import MANIFEST
 
+_PLAIN = "/!$&'()*+,;=:@[]~"  # what a browser leaves as it is in a link's path
+
 
 class Previews:
+    """A fetcher that reads previews itself, and passes every other request on."""
+
     def __init__(self, sites: Sequence[Site], fetcher: Fetcher) -> None:
         self._fetcher = fetcher
         self._sites = sorted((s for s in sites if s.preview), key=lambda s: -len(s.roots[0]))
@@ -62,8 +65,6 @@ def _read_folder(root: Path, rest: str, request: Request) -> Response:
                 if name and not name.endswith("/") and candidate.startswith(f"{name}/"):
                     return Response(301, {"location": request.url.partition("?")[0] + "/"})
                 return _read_file(file, request)
-        if not name:
-            return _listing(root)
     except (OSError, ValueError):
         pass  # not a name that a file can have
     return Response(404, {})
@@ -81,12 +82,12 @@ def _read_file(file: Path, request: Request) -> Response:
     return Response(200, {"content-type": label}, body)
 
 
-def _listing(root: Path) -> Response:
-    """A start page for a folder that has none."""
-    pages = (page for page in root.rglob("*.htm*") if not _is_ours(page))
-    names = sorted(quote(page.relative_to(root).as_posix()) for page in pages)
-    links = "".join(f'<a href="./{html.escape(name)}"></a>' for name in names)
-    return Response(200, {"content-type": "text/html", "x-robots-tag": "noindex"}, links.encode())
+def folder_pages(site: Site) -> list[str]:
+    """The public address of every HTML file in a folder."""
+    public, root = site.roots[0], Path(site.roots[1])
+    files = (file for file in root.rglob("*") if file.suffix.lower() in (".html", ".htm"))
+    pages = (f for f in files if _is_published(f.resolve(), root) and not _is_ours(f))
+    return sorted(public + quote(page.relative_to(root).as_posix(), _PLAIN) for page in pages)
 
 
 def _is_ours(page: Path) -> bool:

@@ -147,4 +147,4 @@ def test_a_logins_session_cookie_stays_with_its_host(serve, tmp_path):
         f'crawl.allow_private = ["{other}"]\n[hosts."{host}"]\nusername = "me"',
     )
     api.crawl(f"http://{host}/", dir=tmp_path, resolver=loopback, delay=0)
-    assert site.log[-1].path == "/a" and "Cookie" not in site.log[-1].headers
+    assert site.hits[-1].path == "/a" and "Cookie" not in site.hits[-1].headers

@@ -1,0 +1,267 @@
+"""What each pattern of URL has yielded, and so whether its other URLs are worth a request.
+
+A page is useful if it has text of its own, or leads to a page that has. A pattern is barren after
+a run of pages that were not, and then its URLs are put off, apart from a thinning sample. One
+useful page ends that.
+"""
+
+from enum import Enum, auto
+from typing import NamedTuple
+
+import msgspec
+
+from homecrawl import urls
+from homecrawl.crawl.frontier.frontier import Frontier
+from homecrawl.crawl.frontier.records import Priority, Record, Yield
+from homecrawl.crawl.learning.patterns import ANY, Family, Feature, Pattern, stable_id, take_apart
+from homecrawl.storage.database import Database, unpack
+
+# How many pages of each kind, one after another, make a pattern barren that was never useful.
+# The less sure the evidence, the more it takes.
+_TRIAL_PAGES = {
+    Yield.NOINDEX: 8,
+    Yield.LISTING: 12,
+    Yield.EMPTY: 16,
+    Yield.NOT_FOUND: 16,
+    Yield.OBSTACLE: 16,
+    Yield.REDIRECT: 24,
+    Yield.FAILURE: 24,
+    Yield.DUPLICATE: 32,
+    Yield.NEAR_DUPLICATE: 64,
+}
+_SURE = (Yield.NOINDEX, Yield.LISTING)
+_FEATURE_TRIAL = 0.25  # of a pattern's trial, for each feature that is new to a barren family
+_SAMPLE_SPACING, _SURE_SAMPLE_SPACING = 2, 12  # sample n comes after this times n² URLs
+_MISSES_TO_DOUBT, _HITS_TO_TRUST, _SPOT_CHECK_EVERY = 3, 3, 16
+_ANCESTORS_CREDITED = 4
+
+
+class Yields(msgspec.Struct, array_like=True):
+    """The record of one pattern."""
+
+    pattern: Pattern
+    fetched: int = 0
+    useful: int = 0
+    hits: int = 0  # pages in a row with text of their own
+    misses: int = 0  # pages in a row that were not useful
+    doubt: float = 0  # the weight of those misses; 1 is a whole trial
+    is_sure: bool = True  # each of those misses was of a kind that is hard to mistake
+    put_off: int = 0
+    samples: int = 0
+
+    @property
+    def id(self) -> int:
+        return stable_id(repr(self.pattern))
+
+    @property
+    def is_barren(self) -> bool:
+        if not self.useful:
+            return self.doubt >= 0.999
+        # A pattern that has been useful, or useful only now and then, gets a longer trial.
+        usual_gap = (self.fetched - self.misses) / self.useful
+        return self.doubt >= 1 + min(self.useful, 48) / 16 + usual_gap / 4
+
+    @property
+    def is_mostly_useful(self) -> bool:
+        return self.useful * 2 >= self.fetched > 0
+
+    @property
+    def is_untried(self) -> bool:
+        return not self.useful and self.doubt < _FEATURE_TRIAL
+
+
+class Advice(Enum):
+    """What to do with a queued URL."""
+
+    FETCH = auto()
+    FETCH_AND_JUDGE = auto()  # its pattern is on trial, so its text is needed
+    DEMOTE = auto()
+    PUT_OFF = auto()
+
+
+class _Patterns(NamedTuple):
+    """Those of one URL."""
+
+    family: Yields
+    features: list[Yields]
+    exact: Yields
+    new_host: Yields | None
+    constants: list[Feature]  # what all of the family has, to show its patterns more plainly
+
+    def distinct(self) -> list[Yields]:
+        everyone = [self.family, *self.features, self.exact, self.new_host]
+        return list({id(yields): yields for yields in everyone if yields}.values())
+
+
+decode_yields = msgspec.msgpack.Decoder(Yields).decode
+decode_family = msgspec.msgpack.Decoder(Family).decode
+
+
+class Learner:
+    """Keeps the yields of all patterns, and advises the crawl from them."""
+
+    def __init__(self, database: Database, frontier: Frontier) -> None:
+        self._database, self._frontier = database, frontier
+        self._families: dict[int, Family] = {}
+        self._yields: dict[str, dict[Pattern, Yields]] = {}  # by host
+        self._changed_families: dict[int, str] = {}  # with their hosts
+        self._changed_yields: dict[Pattern, Yields] = {}
+        frontier.before_commit(self._write)
+
+    def _family(self, number: int, skeleton: str) -> Family:
+        if number not in self._families:
+            data = self._database.value("SELECT family FROM families WHERE id = ?", (number,))
+            self._families[number] = unpack(decode_family, data) if data else Family(skeleton)
+        return self._families[number]
+
+    def _of_host(self, host: str) -> dict[Pattern, Yields]:
+        if host not in self._yields:
+            rows = self._database.all("SELECT yields FROM patterns WHERE host = ?", (host,))
+            found = (unpack(decode_yields, data) for (data,) in rows)
+            self._yields[host] = {yields.pattern: yields for yields in found}
+        return self._yields[host]
+
+    def _of(self, pattern: Pattern) -> Yields:
+        return self._of_host(pattern.host).get(pattern) or Yields(pattern)
+
+    def _save(self, yields: Yields) -> None:
+        self._of_host(yields.pattern.host)[yields.pattern] = yields
+        self._changed_yields[yields.pattern] = yields
+
+    def meet(self, record: Record) -> None:
+        """Count a URL that is queued for the first time."""
+        parts = take_apart(record.url)
+        record.family = parts.family_id
+        family = self._family(record.family, parts.skeleton)
+        family.add(parts)
+        self._changed_families[record.family] = parts.host
+        record.pattern = str(Pattern(parts.host, parts.skeleton, family.features(parts)))
+
+    def _patterns(self, record: Record) -> _Patterns:
+        parts = take_apart(record.url)
+        known = self._family(parts.family_id, parts.skeleton)
+        features = known.features(parts)
+        family = self._of(Pattern(parts.host, parts.skeleton))
+        singles = [self._of(Pattern(parts.host, parts.skeleton, (one,))) for one in features]
+        if len(singles) > 1:
+            exact = self._of(Pattern(parts.host, parts.skeleton, features))
+        else:
+            exact = singles[0] if singles else family
+        return _Patterns(family, singles, exact, self._new_host_pattern(record), known.constants())
+
+    def _new_host_pattern(self, record: Record) -> Yields | None:
+        """Host names can be endless too: pages without text that lead to sibling hosts."""
+        if not record.parent or urls.host(record.parent) == urls.host(record.url):
+            return None
+        pattern, parent = Pattern.of_new_hosts(record.url), self._frontier.get(record.parent)
+        if not parent or parent.was_useful:
+            return None
+        return self._of(pattern) if pattern == Pattern.of_new_hosts(parent.url) else None
+
+    def advise(self, record: Record, may_put_off: bool) -> Advice:
+        """For the next URL of a queue. Notes on the record which pattern puts it off."""
+        patterns = self._patterns(record)
+        exact = patterns.exact
+        record.pattern = str(exact.pattern)
+        is_doubtful = exact.misses >= _MISSES_TO_DOUBT and not exact.is_mostly_useful
+        barren = _barren(patterns)
+        if (is_doubtful or barren) and record.priority is Priority.NORMAL:
+            return Advice.DEMOTE
+        if barren and may_put_off and not record.is_sample:
+            spacing = _SURE_SAMPLE_SPACING if barren.is_sure else _SAMPLE_SPACING
+            record.is_sample = barren.put_off >= spacing * barren.samples**2
+            barren.samples += record.is_sample
+            barren.put_off += not record.is_sample
+            self._save(barren)
+            if not record.is_sample:
+                shown = barren.pattern.narrowed(
+                    patterns.constants if barren is not patterns.new_host else ()
+                )
+                record.put_off_by, record.pattern = barren.id, str(shown)
+                return Advice.PUT_OFF
+        is_trusted = exact.hits >= _HITS_TO_TRUST or (
+            exact.hits and patterns.family.hits >= _SPOT_CHECK_EVERY
+        )
+        is_spot_check = record.sequence % _SPOT_CHECK_EVERY == 0
+        return Advice.FETCH if is_trusted and not is_spot_check else Advice.FETCH_AND_JUDGE
+
+    def observe(self, record: Record, brought: Yield, credits_parent: bool = True) -> None:
+        """Count what a URL brought. Only its first answer counts, unless a later one has text."""
+        is_first, record.brought = record.brought is None, brought
+        self._frontier.save(record)
+        if is_first:
+            for yields in self._patterns(record).distinct():
+                yields.fetched += 1
+                yields.hits = yields.hits + 1 if brought is Yield.CONTENT else 0
+                if brought is Yield.CONTENT:
+                    self._count_useful(yields)
+                else:
+                    yields.misses += 1
+                    yields.doubt += 1 / _TRIAL_PAGES[brought]
+                    yields.is_sure &= brought in _SURE
+                self._save(yields)
+        if brought is Yield.CONTENT and not record.was_useful:
+            if not is_first:
+                self.credit(record)
+            record.was_useful = True
+            if credits_parent:
+                self._credit_ancestors(record)
+
+    def _credit_ancestors(self, record: Record) -> None:
+        for _ in range(_ANCESTORS_CREDITED):
+            parent = self._frontier.get(record.parent) if record.parent else None
+            if parent is None or parent.was_useful:
+                return
+            self.credit(record := parent)
+
+    def credit(self, record: Record) -> None:
+        """The page has led to pages with text of their own."""
+        if not record.was_useful:
+            record.was_useful = True
+            self._frontier.save(record)
+            for yields in self._patterns(record).distinct():
+                self._count_useful(yields)
+                self._save(yields)
+
+    def _count_useful(self, yields: Yields) -> None:
+        for record in self._frontier.put_off_by(yields.id) if yields.put_off else ():
+            self._frontier.enqueue(record, Priority.LOW)
+        yields.useful += 1
+        yields.misses = yields.put_off = yields.samples = 0
+        yields.doubt, yields.is_sure = 0, True
+
+    def sample_again(self) -> None:
+        """One more URL of each pattern that is put off, in case its site has changed."""
+        for record in self._frontier.one_put_off_by_each():
+            record.is_sample = True
+            self._frontier.enqueue(record, Priority.LOW)
+
+    def _write(self) -> None:
+        encode = msgspec.msgpack.encode
+        self._database.write_many(
+            "INSERT OR REPLACE INTO families VALUES (?, ?, ?)",
+            [(n, host, encode(self._families[n])) for n, host in self._changed_families.items()],
+        )
+        self._database.write_many(
+            "INSERT OR REPLACE INTO patterns VALUES (?, ?, ?)",
+            [(y.id, y.pattern.host, encode(y)) for y in self._changed_yields.values()],
+        )
+        self._changed_families.clear()
+        self._changed_yields.clear()
+
+
+def _barren(patterns: _Patterns) -> Yields | None:
+    """The widest of a URL's patterns that speaks against it."""
+    if patterns.new_host and patterns.new_host.is_barren:
+        return patterns.new_host
+    exact, features = patterns.exact, patterns.features
+    if not exact.useful and not any(feature.is_untried for feature in features):
+        has_good_feature = any(
+            feature.is_mostly_useful and feature.pattern.features[0][1] != ANY
+            for feature in features
+        )
+        wider = features if has_good_feature else [patterns.family, *features]
+        barren = [one for one in wider if one.is_barren and one.useful * 5 <= one.fetched]
+        if barren:
+            return max(barren, key=lambda one: one.fetched)
+    return exact if exact.is_barren else None

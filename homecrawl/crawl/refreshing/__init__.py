@@ -1,0 +1,1 @@
+"""Keeping the cache fresh: what to ask for again, and what may replace a cached page."""

@@ -1,0 +1,64 @@
+"""The crawl's side of the parser process."""
+
+from collections.abc import Callable
+from functools import partial
+
+from homecrawl.corpus.parsing import entry_size
+from homecrawl.crawl.rules_in_force import RulesInForce
+from homecrawl.crawl.scan import Scan, ScanJob, outline_of, scan, warm_up
+from homecrawl.crawl.threads import Events, Threads, all_cores
+from homecrawl.errors import Refused
+from homecrawl.kinds.outline import Outline
+from homecrawl.storage.cache import Entry
+from homecrawl.workers.pool import Pool
+
+OnScan = Callable[[Scan | Refused], None]
+
+_BATCH = 32
+
+
+class Scanner:
+    """Feeds the parser's process with whatever has piled up while it was busy."""
+
+    def __init__(self, events: Events, rules: RulesInForce) -> None:
+        self._rules = rules
+        self._pool = Pool(1, rules.settings.limits)
+        self._thread = Threads(events, 1, all_cores())
+        self._waiting: list[tuple[ScanJob, OnScan]] = []
+        self.backlog = 0
+
+    def warm_up(self) -> None:
+        """Start the process, and have it load what no page should be charged for."""
+        work = partial(self._pool.run, warm_up, self._rules.reading, [None])
+        self._thread.submit(work, lambda _: self._send())
+
+    def submit(self, job: ScanJob, then: OnScan) -> None:
+        self.backlog += 1
+        self._waiting.append((job, then))
+        self._send()
+
+    def outlines(self, entries: list[Entry]) -> list[Outline]:
+        """Of those cached pages that can be read. The caller waits for them."""
+        found = self._pool.run(outline_of, self._rules.reading, entries, entry_size)
+        return [outline for outline in found if isinstance(outline, Outline)]
+
+    def _send(self) -> None:
+        if self._waiting and not self._thread.busy:
+            batch, self._waiting = self._waiting[:_BATCH], self._waiting[_BATCH:]
+            jobs = [job for job, _ in batch]
+            work = partial(self._pool.run, scan, self._rules.reading, jobs, _size)
+            self._thread.submit(work, partial(self._deliver, [then for _, then in batch]))
+
+    def _deliver(self, receivers: list[OnScan], results: list[Scan | Refused]) -> None:
+        self._send()
+        for then, result in zip(receivers, results, strict=True):
+            self.backlog -= 1
+            then(result)
+
+    def close(self) -> None:
+        self._thread.close()
+        self._pool.close()
+
+
+def _size(job: ScanJob) -> int:
+    return sum(map(entry_size, filter(None, (job.entry, job.replaces, job.parent))))
