@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 from homecrawl import api, urls
-from homecrawl.storage.cache import Cache
+from homecrawl.storage.cache import Cache, Entry
 
 ROOT = Path(__file__).parent.parent
 SHARED = ROOT.parent / "shared" / "data"
@@ -80,6 +80,15 @@ def fill_cache(folder, pages):
         stem = folder / "cache" / hashlib.md5(url.encode()).hexdigest()
         stem.with_suffix(".html").write_bytes(html if isinstance(html, bytes) else html.encode())
         write(stem.with_suffix(".url"), url)
+
+
+def withdraw(folder, url):
+    """Record that a cached page is gone, as a refresh does."""
+    cache = Cache(folder / "cache")
+    cache.write(
+        Entry(url, format=1, status=410, body="none", problem="gone: HTTP 410"),
+        old=cache.entry(url),
+    )
 
 
 def index_of(folder, pages, **options):

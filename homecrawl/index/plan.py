@@ -25,6 +25,7 @@ from homecrawl.index.analysis.page_context import PageContext, PageContexts
 from homecrawl.index.analysis.survey import Survey
 from homecrawl.index.scoring import Weights
 from homecrawl.index.site.field_files import FieldValues
+from homecrawl.kinds.verdict import PageKind
 from homecrawl.rules.publication import may_list
 
 _URLS_AT_ONCE = 2000
@@ -51,6 +52,7 @@ class Plan:
     pages: int  # how many of the documents were fetched
     contents: Hashes  # changes only when the page itself does
     signatures: Hashes
+    is_counted: Flags  # in the statistics of the ranking: listings, which have little text, are not
     sizes: NDArray[np.uint32]  # roughly, in bytes of text
     priors: NDArray[np.int32]  # in percent
     inbound: Numbers
@@ -91,6 +93,7 @@ def make_plan(survey: Survey, linking: Linking, scratch: Path, weights: Weights,
     contents = np.concatenate([survey.contents, unfetched.contents])
     context_hashes = np.pad(survey.context_hashes, padding)
     groups, kept = survey.selection.groups, survey.selection.kept
+    is_listing = survey.selection.is_of_kind(PageKind.LISTING)[kept]
     link_text_sizes = np.uint32(_BYTES_PER_LINK_TEXT) * anchors["count"]
     priors = scoring.priors(weights, linking.page_rank, survey.standing)
     priors = np.pad(priors, padding, constant_values=weights.unfetched)
@@ -103,6 +106,7 @@ def make_plan(survey: Survey, linking: Linking, scratch: Path, weights: Weights,
         pages=len(survey.contents),
         contents=contents,
         signatures=mix(contents ^ np.uint64(salt), context_hashes, anchors["mark"]),
+        is_counted=np.pad(~is_listing | is_listing.all(), padding, constant_values=True),
         sizes=np.pad(survey.text_sizes, padding) + link_text_sizes + _BYTES_PER_NAME,
         priors=np.maximum(np.round(100 * priors), 1).astype(np.int32),
         inbound=np.pad(linking.inbound, padding),

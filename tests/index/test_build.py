@@ -1,19 +1,31 @@
 """The site folder: what a build may touch, and what survives a failed one."""
 
 import json
+import os
 import random
 import shutil
 import sqlite3
 import time
-from contextlib import closing
+from contextlib import closing, suppress
 
+import psutil
 import pytest
 
 from homecrawl import api, urls
 from homecrawl.index import pipeline
 from homecrawl.workspace import Workspace
 from tests.corpus import WORDS, as_pages, random_texts
-from tests.helpers import BASE, cli, fill_cache, found, index_of, start, tree_bytes, write
+from tests.helpers import (
+    BASE,
+    cli,
+    fill_cache,
+    found,
+    index_of,
+    start,
+    tree_bytes,
+    wait_until,
+    write,
+)
 from tests.server import page
 
 
@@ -58,15 +70,49 @@ def test_files_that_homecrawl_did_not_write_are_never_touched(tmp_path):
     assert [file.name for file in data.iterdir()] == ["notes.txt"]
 
 
+@pytest.mark.parametrize("damage", [bytes, lambda size: b"\x55" * size])
+def test_data_files_that_are_garbled_at_their_size_and_date_are_written_again(tmp_path, damage):
+    index_of(tmp_path, {str(n): page(f"kettle story{n}") for n in range(30)})
+    before = tree_bytes(tmp_path / "site")
+    for name in ("w0", "t0"):
+        file = next((tmp_path / "site").glob(f"data-*/{name}.bin"))
+        status = file.stat()
+        file.write_bytes(damage(status.st_size))
+        os.utime(file, ns=(status.st_atime_ns, status.st_mtime_ns))
+        with pytest.raises(api.HomecrawlError, match="damaged"):
+            api.search("kettle", dir=tmp_path)
+        assert api.build(tmp_path).outcome == "built"
+        assert tree_bytes(tmp_path / "site") == before
+
+
+@pytest.mark.parametrize("start", [0, 0.5])
+def test_a_spill_file_with_zeros_in_it_is_made_again(tmp_path, start):
+    index = index_of(tmp_path, {str(n): page(f"kettle story{n}") for n in range(30)})
+    index_of(tmp_path, {"a": page("teapot and saucer")})
+    [file] = tmp_path.glob("cache/.state/index/*/spills/*")
+    data = file.read_bytes()
+    file.write_bytes(data[: int(start * len(data))].ljust(len(data), b"\0"))
+    assert sorted(found(index_of(tmp_path, {"b": page("teapot")}), "teapot")) == ["a", "b"]
+    assert index.search("saucer").results[0].snippet == "teapot and saucer"
+
+
 def test_a_killed_build_leaves_the_site_working_and_resumes(tmp_path):
-    index, chance = index_of(tmp_path, {"a": page("kettle")}), random.Random(0)
+    index = index_of(tmp_path, {"a": page("kettle")})
     fill_cache(tmp_path, as_pages(random_texts(0, 600)))
     shutil.copytree(tmp_path / "cache", tmp_path / "other/cache")
-    for _ in range(5):
+    manifest = (tmp_path / "site/homecrawl.json").read_bytes()
+    # Each kill waits for a sign that the build is in a certain step.
+    for sign in (
+        "cache/.state/scratch/*",
+        "cache/.state/index/*/spills/*.spill",
+        "site/.homecrawl-building/t9.bin",
+        "site/.homecrawl-building/w0.bin",
+    ):
+        shutil.rmtree(tmp_path / "site/.homecrawl-building", ignore_errors=True)
         process = start(tmp_path, "index")
-        time.sleep(0.3 + chance.random())
+        wait_until(lambda sign=sign: any(tmp_path.glob(sign)))
         process.kill()
-        process.wait()
+        assert process.wait() != 0 and (tmp_path / "site/homecrawl.json").read_bytes() == manifest
         assert found(index, "kettle") == ["a"]
     api.build(tmp_path)
     api.build(tmp_path / "other")
@@ -115,6 +161,32 @@ def test_very_large_pages_take_turns_among_small_ones(tmp_path):
     assert api.build(tmp_path, jobs=3).pages == len(sizes)
 
 
+def test_a_large_page_of_chinese_stays_within_its_allowance(tmp_path):
+    chance, letters = random.Random(0), [chr(code) for code in range(0x4E00, 0x6E00)]
+    lines = [
+        "".join(chance.choices(letters, k=100)) for _ in range(10_000)
+    ]  # 3 MB, in distinct pairs
+    fill_cache(
+        tmp_path,
+        {
+            "a": "<title>Annals</title><meta charset=utf-8><p>kettle<p>"
+            + "<p>".join(lines)
+            + "<p>kettle"
+        },
+    )
+    process, peak = psutil.Process(start(tmp_path, "index", "--jobs", "1").pid), 0
+    with suppress(psutil.Error):
+        while process.status() != psutil.STATUS_ZOMBIE:
+            with suppress(psutil.NoSuchProcess):
+                peak = max([peak, *(p.memory_info().rss for p in process.children(recursive=True))])
+            time.sleep(0.01)
+    assert 0 < peak < (150 + 40 * 3) * 10**6
+    index = api.open_index(tmp_path)
+    for query in ("annals", "kettle", f'"{lines[0][:4]}"', f'"{lines[-1][50:53]}"'):
+        assert found(index, query) == ["a"]
+    assert lines[7777][9:12] in index.search(lines[7777][9:12]).results[0].snippet
+
+
 def test_a_page_without_words_still_makes_an_index(tmp_path):
     assert index_of(tmp_path, {"https://-/-": "<p>"}).search("kettle").total == 0
 
@@ -142,6 +214,34 @@ def test_several_crawlers_feed_one_index_each_under_its_own_rules(tmp_path):
     assert index.search("kettle").facets["crawler"] == [("blog", 2), ("docs", 2)]
     assert sorted(found(index, "kettle crawler:blog")) == ["https://blog.example/x", "shared"]
     assert api.build(tmp_path / "docs").parsed == 0
+
+
+def test_an_unfetched_link_belongs_to_the_crawler_that_has_it(tmp_path):
+    for name in "ab":
+        links = (
+            (f"https://far.example/{name}", f"Ferry {name}line"),
+            ("https://far.example/both", "Ferry union"),
+        )
+        fill_cache(tmp_path / name, {f"https://{name}.example/": page(f"home of {name}", *links)})
+        write(tmp_path / name / "sites.txt", f"https://{name}.example/")
+    assert api.build(tmp_path, sources=[tmp_path / "a", tmp_path / "b"]).unfetched == 3
+    for name in "ab":
+        assert set(found(api.open_index(tmp_path), f"crawler:{name} site:far.example")) == {
+            f"https://far.example/{name}",
+            "https://far.example/both",
+        }
+
+
+def test_one_field_with_two_types_is_refused_with_both_workspaces_named(tmp_path):
+    for name, kind in (("shop", "float"), ("blog", "string")):
+        fill_cache(tmp_path / name, {name: page(name, head="<meta name=price content=5>")})
+        write(
+            tmp_path / name / "homecrawl.toml", f'[fields.price]\nmeta = "price"\ntype = "{kind}"'
+        )
+    with pytest.raises(
+        api.UsageError, match='price has the type "float" in .*shop and "string" in .*blog'
+    ):
+        api.build(tmp_path, sources=[tmp_path / "shop", tmp_path / "blog"])
 
 
 def test_the_build_says_what_would_go_wrong_when_published(tmp_path, monkeypatch):

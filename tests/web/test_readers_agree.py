@@ -10,9 +10,9 @@ import pytest
 from homecrawl import api, words
 from homecrawl.api.serving import serving
 from homecrawl.index.tuning import Tuning
-from tests.corpus import TINY, as_pages, random_texts
+from tests.corpus import TINY, Model, as_pages, random_texts
 from tests.helpers import fill_cache, write
-from tests.search import test_search
+from tests.search import test_answers, test_search
 
 SITES = Path.home() / ".cache/homecrawl-sites"
 
@@ -106,6 +106,36 @@ def test_on_a_layout_with_tails_directories_and_fields(tab, tmp_path):
     ]
     texts = [html.replace("<p>", " ") for html in pages.values()]
     assert_same_answers(tab, tmp_path / "site", [*filters, *queries_from(texts, 150, filters)])
+
+
+def test_with_a_recent_segment_dead_pages_and_variants(tab, tmp_path):
+    model, chance = Model(tmp_path, 7, pages=150), random.Random(7)
+    api.build(tmp_path, tuning=Tuning(layout=TINY))
+    model.change(edited=5, added=6, removed=5)
+    assert api.build(tmp_path, tuning=Tuning(layout=TINY)).recent == 11
+    queries = [model.random_query(chance)[0] for _ in range(120)]
+    assert_same_answers(
+        tab, tmp_path / "site", [*queries, "kakakk", "lolo"], language="fr", variants=True
+    )
+
+
+def test_on_filters_sorts_and_pins(tab, tmp_path):
+    write(tmp_path / "homecrawl.toml", test_answers.SHOP_SETTINGS)
+    fill_cache(tmp_path, test_answers.SHOP | test_answers.MANUAL)
+    api.build(tmp_path)
+    cases = [query for query, _ in test_answers.test_filters_and_sorts.pytestmark[0].args[1]]
+    others = [
+        "price:cheap",
+        "day:May",
+        "sort:topic",
+        "gift ideas",
+        "kettle",
+        "constructor",
+        "raid",
+        "raid lang:pt",
+        "lang:=pt-br",
+    ]
+    assert_same_answers(tab, tmp_path / "site", cases + others, language="pt-PT")
 
 
 @pytest.mark.parametrize("name", ["postgres", "handbook"])

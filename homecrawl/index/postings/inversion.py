@@ -9,9 +9,9 @@ import numpy as np
 
 from homecrawl.arrays import Flags
 from homecrawl.corpus.page_store import worker_store
-from homecrawl.index.analysis.document import Job, make_document
+from homecrawl.index.analysis.document import Document, Job, make_document
 from homecrawl.index.analysis.link_texts import open_anchors
-from homecrawl.index.postings import occurrences, spills
+from homecrawl.index.postings import large_pages, occurrences, spills
 from homecrawl.index.postings.lexicon import Lexicon
 from homecrawl.index.request import Work
 from homecrawl.index.scoring import Weights
@@ -62,29 +62,53 @@ def invert_documents(work: Work, plan: "Plan", wanted: Flags, tuning: Tuning) ->
 
 
 def _invert(context: _Context, jobs: list[Job]) -> int:
-    """Write the pages as one spill file, or as several if their words fill the lexicon. Returns
-    how many they are."""
+    """Write the pages as one spill file, or as several if their words fill the lexicon. A very
+    large page gets one of its own. Returns how many the pages are."""
     global _lexicon
-    inverted = spills.Inverted()
-    for batch in batched(jobs, occurrences.MOST_PAGES, _BATCH_BYTES, lambda job: job.size):
-        _invert_batch(context, batch, inverted)
-        if _lexicon.is_full or batch[-1] is jobs[-1]:
-            keys = list(_lexicon.keys_met)
+    for job in jobs:
+        if job.size > large_pages.LARGE_BYTES:
+            _invert_large_page(context, job)
+    others, inverted = (
+        [job for job in jobs if job.size <= large_pages.LARGE_BYTES],
+        spills.Inverted(),
+    )
+    for batch in batched(others, occurrences.MOST_PAGES, _BATCH_BYTES, lambda job: job.size):
+        documents = _documents(context, batch)
+        postings = occurrences.invert(documents, _lexicon, context.language, context.weights)
+        _add(inverted, batch, documents, postings)
+        del documents, postings
+        if _lexicon.is_full or batch[-1] is others[-1]:
+            terms = spills.pack_terms(inverted.word_rows(), list(_lexicon.keys_met))
             if _lexicon.is_full:
                 _lexicon = Lexicon()
-            spills.write_spill(context.folder, inverted, keys)
-            inverted, keys = spills.Inverted(), []
+            spills.write_spill(context.folder, inverted, terms)
+            inverted = spills.Inverted()
     return len(jobs)
 
 
-def _invert_batch(context: _Context, jobs: list[Job], inverted: spills.Inverted) -> None:
+def _invert_large_page(context: _Context, job: Job) -> None:
+    documents, inverted = _documents(context, [job]), spills.Inverted()
+    postings, terms = large_pages.invert(documents[0], context.language, context.weights)
+    _add(inverted, [job], documents, postings)
+    del documents, postings
+    spills.write_spill(context.folder, inverted, terms)
+
+
+def _documents(context: _Context, jobs: list[Job]) -> list[Document]:
     with open_anchors(context.scratch) as anchors:
-        documents = [
+        return [
             make_document(
                 job, worker_store(context.stores[job.source]), context.fields[job.source], anchors
             )
             for job in jobs
         ]
-    postings = occurrences.invert(documents, _lexicon, context.language, context.weights)
+
+
+def _add(
+    inverted: spills.Inverted,
+    jobs: list[Job],
+    documents: list[Document],
+    postings: occurrences.Postings,
+) -> None:
     signatures, pieces = [job.signature for job in jobs], [d.pieces for d in documents]
     inverted.add(signatures, postings.lengths, pieces, postings.words, postings.sequences)

@@ -44,7 +44,7 @@ class Context(NamedTuple):
     paths: list[str]
     spill_starts: NDArray[np.int64]
     placement: Path
-    documents: int
+    documents: int  # that count in a key's rarity
     mean_length: float
     weights: Weights
     layout: Layout
@@ -158,7 +158,7 @@ class _Merged:
         order = order[ids[order] >= 0]
         self.ids, self.edges = ids[order], bounds(rows["key"][order])
         self.keys, self.counts = rows["key"][order[self.edges[:-1]]], np.diff(self.edges)
-        self.rarity = scoring.rarity(self.counts, context.documents)
+        self.rarity = scoring.rarity(np.minimum(self.counts, context.documents), context.documents)
         self.is_written = rows["is_written"][order]
         self.impacts, self.blocks = (
             np.empty(len(order), np.float32),

@@ -83,6 +83,9 @@ class Inverted:
         self.lengths += lengths
         self.pieces += pieces
 
+    def word_rows(self) -> NDArray[np.void]:
+        return np.frombuffer(self.words, ROW)
+
 
 def shares(sizes: NDArray[np.integer], size: Size) -> Iterator[int]:
     """How many of these pages go into each file. Large files are the cheapest to merge, and smaller
@@ -105,17 +108,21 @@ def sort_terms(words: NDArray[np.void], keys: list[AnyStr]) -> list[AnyStr]:
     return list(map(keys.__getitem__, used))
 
 
-def write_spill(folder: Path, pages: Inverted, keys: list[str]) -> None:
-    """The rows of words have places in `keys`."""
+def pack_terms(words: NDArray[np.void], keys: list[str]) -> bytes:
+    """`sort_terms`, with a line for each."""
+    return "\n".join([*sort_terms(words, keys), ""]).encode()
+
+
+def write_spill(folder: Path, pages: Inverted, terms: bytes) -> None:
+    """The keys of the words' rows are places in `terms`, which `pack_terms` gives."""
     words, sequences, pieces = (
-        np.frombuffer(pages.words, ROW),
+        pages.word_rows(),
         np.frombuffer(pages.sequences, ROW),
         pages.pieces,
     )
-    terms = sort_terms(words, keys)
     for rows in (words, sequences):
         rows.take(sort_order(rows["key"]), out=rows)
-    text = np.frombuffer("\n".join([*terms, ""]).encode(), np.uint8)
+    text = np.frombuffer(terms, np.uint8)
     term_offsets = np.r_[0, np.flatnonzero(text == 10) + 1]
     ranges = np.arange((1 << HASH_RANGE_BITS) + 1) << 32 - HASH_RANGE_BITS
     prefixes, signatures = _prefixes(text, term_offsets[:-1]), np.array(pages.signatures, np.uint64)
@@ -132,7 +139,7 @@ def write_spill(folder: Path, pages: Inverted, keys: list[str]) -> None:
         "sample_pages": sample["page"],
         "term_prefixes": prefixes,
         "term_offsets": term_offsets,
-        "term_rows": offsets(np.bincount(words["key"], minlength=len(terms))),
+        "term_rows": offsets(np.bincount(words["key"], minlength=len(prefixes))),
         "hash_rows": np.searchsorted(sequences["key"], ranges),
         "terms": text,
         "words": words,
@@ -153,7 +160,7 @@ def write_spill(folder: Path, pages: Inverted, keys: list[str]) -> None:
 def _prefixes(text: NDArray[np.uint8], starts: NDArray[np.intp]) -> NDArray[np.uint64]:
     """The first eight bytes of each key's first word, as a number that sorts as they do."""
     padded: NDArray[np.uint8] = np.append(text, np.zeros(8, np.uint8))
-    first = padded.take(starts[:, None] + np.arange(8))
+    first = np.lib.stride_tricks.sliding_window_view(padded, 8)[starts]
     first[np.logical_or.accumulate(first <= 10, axis=1)] = 0  # from a tab or a line's end on
     return np.frombuffer(first.tobytes(), ">u8").astype(np.uint64)
 

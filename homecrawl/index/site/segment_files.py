@@ -86,11 +86,12 @@ def _plan_merge(
     if division.base:  # so that the scores of both segments compare
         mean_length = division.base.mean_length
     else:
-        mean_length = int(placement.lengths[placement.ids >= 0].sum()) / plan.pages
+        lengths = placement.lengths[blocks.page_of[: plan.pages]]
+        mean_length = float(lengths[plan.is_counted[: plan.pages]].mean())
     spills, starts = blocks.spills, blocks.spill_starts
     paths = [spill.path for spill in spills]
     return (
-        merge.Context(paths, starts, path, len(plan.signatures), mean_length, *tuning),
+        merge.Context(paths, starts, path, int(plan.is_counted.sum()), mean_length, *tuning),
         list(merge.word_ranges(spills, starts, placement.ids, tuning.layout)),
         merge.hash_ranges(spills, placement.ids, tuning.layout),
     )
