@@ -5,10 +5,19 @@ import os
 import tempfile
 from pathlib import Path
 
-from benchmarks import browsing, building, crawling, documents, features, relevance, scale
+from benchmarks import (
+    browsing,
+    building,
+    crawling,
+    documents,
+    features,
+    relevance,
+    scale,
+    uploading,
+)
 from benchmarks.measure import ROOT
 
-PARTS = ("ranking", "crawl", "build", "page", "features", "documents", "scale")
+PARTS = ("ranking", "crawl", "build", "uploads", "page", "features", "documents", "scale")
 SIZES = (40_000, 400_000, 1_000_000)
 
 parser = argparse.ArgumentParser("python -m benchmarks", description=__doc__)
@@ -28,6 +37,7 @@ with tempfile.TemporaryDirectory(prefix="homecrawl-benchmarks-") as folder:
         "ranking": lambda: relevance.run(work, options.data),
         "crawl": lambda: crawling.run(work),
         "build": lambda: building.run(work),
+        "uploads": lambda: uploading.run(work, options.data),
         "page": lambda: browsing.run(work),
         "scale": lambda: scale.run(work, options.pages),
         "features": lambda: features.run(work),

@@ -15,6 +15,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from itertools import islice
 from mimetypes import guess_type
 from pathlib import Path
+from typing import NamedTuple
 from urllib.parse import quote
 
 from playwright.sync_api import Browser, sync_playwright
@@ -48,15 +49,15 @@ _TIME_QUERIES = """async (queries) => {
 
 
 @cache
-def _packed(file: Path) -> bytes:
-    return gzip.compress(file.read_bytes())
+def _packed(data: bytes) -> bytes:
+    return gzip.compress(data)
 
 
 class Host(ThreadingHTTPServer):
     """A static host that gzips everything and counts what it sends."""
 
     request_queue_size = 64
-    folder, is_slow, sent, free_at = Path(), False, 0, 0.0
+    folder, is_slow, sent, index_sent, free_at = Path(), False, 0, 0, 0.0
 
 
 class _Handler(BaseHTTPRequestHandler):
@@ -68,8 +69,11 @@ class _Handler(BaseHTTPRequestHandler):
         file = host.folder / (self.path.partition("?")[0][1:] or "index.html")
         if not file.is_file():
             return self.send_error(404)
-        body = _packed(file)
-        host.sent += len(body) * (file.name != "peer.html")
+        body = _packed(file.read_bytes())
+        if file.name != "peer.html":
+            host.sent += len(body)
+        if file.suffix == ".bin" or file.name == "homecrawl.json":
+            host.index_sent += len(body)
         if host.is_slow:  # one link, shared by all connections
             time.sleep(_LATENCY)
             host.free_at = done = (
@@ -104,34 +108,40 @@ def chromium() -> Iterator[Browser]:
         yield playwright.chromium.launch(executable_path=find_chromium(), args=list(QUIET_FLAGS))
 
 
-def cold(browser: Browser, host: Host, page: str, queries: list[str]) -> tuple[float, float]:
-    """Median kilobytes and milliseconds until ten results show, each query in a new profile."""
+class Cold(NamedTuple):
+    kilobytes: float
+    milliseconds: float
+    index_kilobytes: float  # of homecrawl's, without the page's own files
+
+
+def cold(browser: Browser, host: Host, page: str, queries: list[str]) -> Cold:
+    """The median cost until ten results show, each query in a new profile."""
     costs = []
     for query in queries:
-        host.sent = 0
+        host.sent = host.index_sent = 0
         with browser.new_context() as context:
             tab = context.new_page()
             tab.goto(
                 f"http://127.0.0.1:{host.server_port}/{page}?q={quote(query)}", wait_until="commit"
             )
             shown = tab.wait_for_function(_WAIT_FOR_RESULTS, polling=10, timeout=300_000)
-            costs.append((host.sent / 1000, shown.json_value()))
-    kilobytes, milliseconds = map(statistics.median, zip(*costs, strict=True))
-    return kilobytes, milliseconds
+            costs.append((host.sent / 1000, shown.json_value(), host.index_sent / 1000))
+    return Cold(*map(statistics.median, zip(*costs, strict=True)))
 
 
 def _measure(browser: Browser, folder: Path, page: str, queries: list[str]) -> list[str]:
     with hosting(folder) as host:
-        kilobytes = cold(browser, host, page, queries)[0]
+        kilobytes, _, index_kilobytes = cold(browser, host, page, queries)
         with browser.new_context() as context:
             tab = context.new_page()
             tab.goto(f"http://127.0.0.1:{host.server_port}/{page}?q=x")
             tab.wait_for_function(_WAIT_FOR_RESULTS, timeout=300_000)
             warm = tab.evaluate(_TIME_QUERIES, queries + _HARD_QUERIES)
         host.is_slow = True
-        milliseconds = cold(browser, host, page, queries[:7])[1]
+        milliseconds = cold(browser, host, page, queries[:7]).milliseconds
     return [
         f"{kilobytes:.0f}",
+        f"{index_kilobytes:.0f}" if index_kilobytes else "",
         f"{milliseconds / 1000:.2f}",
         f"{statistics.quantiles(warm, n=20)[-1]:.0f}",
     ]
@@ -158,13 +168,24 @@ def run(work: Path) -> None:
     rows = []
     for name in ("postgres", "java", "rust"):
         workspace, theirs = building.crawled(name, work), work / f"pagefind-{name}"
-        api.build(workspace)
+        api.build(workspace, compact=True)
         if not theirs.exists():
             building.pagefind(name, work)
         (theirs / "peer.html").write_text(_PAGEFIND_PAGE, encoding="utf-8")
         queries = sample_queries(workspace, 25)
         with chromium() as browser:
             rows.append([name, "homecrawl", *_measure(browser, workspace / "site", "", queries)])
+            building.change_pages(workspace, 0.03, random.Random(0))
+            assert api.build(workspace).recent
+            recent = _measure(browser, workspace / "site", "", queries)
+            rows.append([name, "with 3% in the recent segment", *recent])
             rows.append([name, "Pagefind", *_measure(browser, theirs, "peer.html", queries)])
-    header = ["site", "", "cold query, KB", "cold on a slow link, s", "warm, 95th percentile, ms"]
+    header = [
+        "site",
+        "",
+        "cold query, KB",
+        "its index data, KB",
+        "cold on a slow link, s",
+        "warm, 95th percentile, ms",
+    ]
     table("The page", header, rows)

@@ -58,7 +58,7 @@ def change_pages(workspace: Path, share: float, chance: random.Random) -> None:
         entry, other = cache.sound_entry(key), cache.sound_entry(chance.choice(keys))
         if entry and other and entry.is_live and entry.body == "html":
             news = f'<p>Revised as edition{key[:6]}. <a href="{other.url}">Related reading {key[:3]}</a>'
-            body = re.sub(b"(?=</body>)", news.encode(), cache.body(entry), count=1)
+            body = re.sub(rb"(?=</body>)|\Z", news.encode(), cache.body(entry), count=1)
             entry.digest = ""
             cache.write(entry, body)
 
