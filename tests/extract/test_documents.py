@@ -9,19 +9,8 @@ from homecrawl import api
 from homecrawl.api.status import status
 from homecrawl.api.why import why
 from tests.helpers import cached_paths, write
+from tests.pdf import pdf
 from tests.server import Reply, page
-
-
-def pdf(*texts):
-    pages = "".join(
-        f"{3 + 2 * n} 0 obj<</Type/Page/Parent 2 0 R/MediaBox[0 0 300 99]/Contents {4 + 2 * n} 0 R"
-        "/Resources<</Font<</F<</Type/Font/Subtype/Type1/BaseFont/Helvetica>>>>>>>>endobj\n"
-        f"{4 + 2 * n} 0 obj<</Length {len(text) + 27}>>stream\nBT /F 9 Tf 9 9 Td ({text}) Tj ET\nendstream endobj\n"
-        for n, text in enumerate(texts)
-    )
-    kids = " ".join(f"{3 + 2 * n} 0 R" for n in range(len(texts)))
-    top = f"1 0 obj<</Type/Catalog/Pages 2 0 R>>endobj\n2 0 obj<</Type/Pages/Kids[{kids}]/Count {len(texts)}>>endobj\n"
-    return f"%PDF-1.4\n{top}{pages}trailer<</Root 1 0 R>>\n%%EOF"
 
 
 def word_file():
