@@ -26,11 +26,15 @@ PRESS_RELEASE = (
     "<p>Schools and community groups are invited to adopt a stretch of shoreline, and will be given "
     "tools, training and transport for as long as the planting lasts."
 )
-_SUBJECTS = (
-    "The minister|A senator|The opposition|Residents|The mayor|Business leaders|An official".split(
-        "|"
-    )
-)  # noqa: SIM905
+_SUBJECTS = [
+    "The minister",
+    "A senator",
+    "The opposition",
+    "Residents",
+    "The mayor",
+    "Business leaders",
+    "An official",
+]  # noqa: SIM905
 _VERBS = "welcomed|questioned|defended|announced|criticised|reviewed|promised".split("|")  # noqa: SIM905
 _WORDS = """plans delays changes funding backlog queues reform hours counters staff costs rules forms
     offices targets savings complaints upgrades parishes families farmers students drivers""".split()  # noqa: SIM905

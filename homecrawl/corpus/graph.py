@@ -57,7 +57,7 @@ def _links(selection: Selection, chunk: list[tuple[int, Summary]]) -> Links:
     enough = np.maximum(_MENU_PAGES, _MENU_SHARE * np.bincount(host))[host[place]]
     targets = selection.table.resolve(hashes)[url_line]
     # So are the entries of archives: a system files each article in several, and that is no praise.
-    is_archive = np.array([selection.is_archive(page, summary) for page, summary in chunk])
+    is_archive = np.array([selection.verdict(page).is_archive for page, _ in chunk])
     is_menu = (copies[same] >= enough) | (is_archive[place] & (targets != NOT_CACHED))
     return Links(
         numbers[place],

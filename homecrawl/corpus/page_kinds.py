@@ -59,13 +59,13 @@ class Judge:
         host = self._profiles[bare_host(summary.url)]._replace(repeated_lines=repeated)
         targets = entry_targets(self._table, summary.outline.entries)
 
-        def borrowed_size(entry: ListEntry) -> int:
+        def loan(entry: ListEntry) -> verdict.Loan:
             if (target := targets[entry.target]) == NOT_CACHED:
-                return verdict.seemingly_borrowed(entry)
+                return verdict.apparent_loan(entry)
             row = self._openings[target].tolist()
-            return verdict.borrowed_from(entry, row[:NAMES_OF_A_PAGE], row[NAMES_OF_A_PAGE:])
+            return verdict.confirmed_loan(entry, row[:NAMES_OF_A_PAGE], row[NAMES_OF_A_PAGE:])
 
-        return verdict.judge(summary.outline, host, borrowed_size)
+        return verdict.judge(summary.outline, host, loan)
 
 
 def entry_targets(table: UrlTable, entries: Iterable[ListEntry]) -> dict[int, int]:

@@ -108,11 +108,6 @@ class Selection:
         """Content, for a page that was left out before its kind was judged."""
         return self.distinct_verdicts[self.verdict_of.item(page)]
 
-    def is_archive(self, page: int, summary: Summary) -> bool:
-        """Whether it is a listing with excerpts, and not a table of contents."""
-        is_listing = self.verdict(page).kind is PageKind.LISTING
-        return is_listing and any(entry.looks_like_teaser for entry in summary.outline.entries)
-
     def is_of_kind(self, kind: PageKind) -> Flags:
         return np.array([v.kind is kind for v in self.distinct_verdicts])[self.verdict_of]
 

@@ -157,11 +157,12 @@ def _find_shared(sample: list[_Sampled], is_host: bool) -> _Shared | None:
         return None
     fewest = FEWEST_FOR_REPETITION if is_host else _FEWEST_FOR_A_FOLDER
     lines = repeated_lines([page.outline.hashes for page in sample], fewest)
-    counts = Counter(chain.from_iterable(map(titles.affixes, {page.title for page in sample})))
+    distinct_titles = {page.title for page in sample}
+    counts = Counter(chain.from_iterable(map(titles.affixes, distinct_titles)))
     affixes = [
         affix
         for affix, count in counts.items()
-        if count > 1 and _is_site_name(affix, count, len(sample), is_host)
+        if count > 1 and _is_site_name(affix, count, len(distinct_titles), is_host)
     ]
     return _Shared(lines, affixes) if lines or affixes else None
 

@@ -9,7 +9,7 @@ from homecrawl import urls
 from homecrawl.extract import features, file_types, marks, metadata
 from homecrawl.extract.fields import add_default_fields, read_fields
 from homecrawl.extract.links import named_links
-from homecrawl.extract.main_text import demote_tail, find_surroundings
+from homecrawl.extract.main_text import demote_small_print, demote_tail, find_surroundings
 from homecrawl.extract.page import Page, one_line
 from homecrawl.extract.regions import find_regions
 from homecrawl.extract.sections import LONGEST_HEADING, mark_blocks, mark_menu_links, read_sections
@@ -62,7 +62,7 @@ def _read_text_and_links(tree: Tree, rule: PageRule) -> None:
     link_texts = {link.text for link in page.links}
     marks.mark_secondary(list(find_surroundings(tree, link_texts)))
     mark_menu_links(regions.margins)
-    page.sections = demote_tail(read_sections(tree, rule), link_texts)
+    page.sections = demote_tail(demote_small_print(read_sections(tree, rule)), link_texts)
 
 
 def _remove(nodes: list[LexborNode]) -> None:

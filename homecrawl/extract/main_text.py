@@ -9,11 +9,20 @@ from collections.abc import Container, Iterator
 from selectolax.lexbor import LexborNode
 
 from homecrawl.extract import marks
+from homecrawl.extract.line_fates import Fate, apply_fates
 from homecrawl.extract.page import PROSE_LENGTH, Section
 from homecrawl.extract.tree import Tree
 
 _SECONDARY_SPAN = re.compile(
     f"{marks.region_mark(marks.SECONDARY_START)}.*?{marks.region_mark(marks.SECONDARY_END)}", re.S
+)
+_SMALL_PRINT = re.compile(
+    r"\n(?:\(?©|Copyright (?:©|\(c\)|\d{4})|\(?(?:Photo|Foto|Image|Bild|Credit)s?(?: credit)?:"
+    r"|(?:Visitors?|Hits|Views|Besucher):? ?\d|You are (?:here|visitor)|Sie sind hier"
+    r"|Share (?:this|on)|Follow .{1,30} on (?:Twitter|Facebook|Instagram)|Read (?:also|more):"
+    r"|(?:Related|Lesen Sie auch|Lire aussi|Lee también|Czytaj też|Tags|Schlagwörter) ?:"
+    r"|[- ]*(?:Advertisement|ADVERTISEMENT|Anzeige|Werbung|Publici[td]\w+|Reklama)[-: ]*(?=\n|$))"
+    r"[^\n]{0,200}(?=\n|$)"
 )
 _CONTAINERS = {"div", "main", "article", "section", "form", "center", "font", "span", "header"}
 _LAYOUT_TABLE = {"table", "tbody", "tr", "td"}
@@ -123,6 +132,23 @@ def _first_class(node: LexborNode) -> str:
 
 def _is_rich_in_links(node: LexborNode) -> bool:
     return sum(map(_length, node.css("a"))) >= _LINKED_SHARE * _length(node) > 0
+
+
+def demote_small_print(sections: list[Section]) -> list[Section]:
+    """Mark the lines that are credits, copyright notices, counters or the labels of adverts."""
+    if sum(len(section.text) for section in sections) > _LARGEST_SEARCHED:
+        return sections
+    found: list[Section] = []
+    for section in sections:
+        if section.is_secondary or not _SMALL_PRINT.search(f"\n{section.text}"):
+            found.append(section)
+        else:
+            lines = section.text.split("\n")
+            fates = [
+                Fate.DEMOTE if _SMALL_PRINT.match(f"\n{line}") else Fate.KEEP for line in lines
+            ]
+            found += apply_fates(section, [Fate.KEEP, *fates] if section.heading else fates)
+    return found
 
 
 def demote_tail(sections: list[Section], link_texts: Container[str]) -> list[Section]:

@@ -32,6 +32,7 @@ class LineKind(IntEnum):
     URL = 11
     META = 12
     DEFINED = 13  # a word in <dfn>
+    SITE_NAME = 14  # on a home page: what its site is called
 
 
 class Channel(IntEnum):
@@ -44,6 +45,7 @@ class Channel(IntEnum):
     LINKS = 4
     PATH = 5
     ABOUT = 6
+    SITE = 7
 
 
 UNIT = 32  # evidence is counted in these parts of one
@@ -77,6 +79,7 @@ class Weights(NamedTuple):
     links: float = 50
     url: float = 32
     meta: float = 20
+    site: float = 110
     # Evidence for a line of one word, where 1 gives half of its channel's most.
     h1: float = 3
     h2: float = 2
@@ -95,8 +98,7 @@ class Weights(NamedTuple):
     # Priors.
     page_rank: float = 0.25
     hub: float = 0.2  # taken from a page that is all links
-    archive: float = 0.7
-    home: float = 1.1
+    archive: float = 0.25
     age: float = 0.06  # from the oldest page to the newest
     superseded: float = 0.25  # taken from a page with many newer editions, and half for one
     unfetched: float = 0.3
@@ -143,6 +145,7 @@ def line_rules(w: Weights) -> NDArray[np.void]:
         LineKind.URL: LineRule(Channel.PATH, 1, is_name=True),
         LineKind.META: LineRule(Channel.ABOUT, 1),
         LineKind.DEFINED: LineRule(Channel.HEADINGS, w.term, is_name=True),
+        LineKind.SITE_NAME: LineRule(Channel.SITE, w.in_title, is_name=True),
     }
     return np.array([rules[kind] for kind in LineKind], _RULE)
 
@@ -165,6 +168,7 @@ def saturate(weights: Weights, channel: Ints, total: Floats) -> Floats:
         Channel.LINKS: w.links,
         Channel.PATH: w.url,
         Channel.ABOUT: w.meta,
+        Channel.SITE: w.site,
     }
     most = np.array([by_channel[each] for each in Channel], np.float32)
     return most[channel] * total / (total + 1)
@@ -190,7 +194,7 @@ class Standing(NamedTuple):
     """What a page's prior depends on, beside its PageRank. Each array has a value for each page."""
 
     link_share: Floats  # how much of its text is link texts
-    is_archive: NDArray[np.bool_]  # a listing with excerpts
+    is_archive: NDArray[np.bool_]  # a listing of excerpts
     stands_for_its_site: NDArray[np.bool_]
     age: Floats  # from 0 for the newest page to 1 for the oldest
     newer_editions: Ints
@@ -204,6 +208,6 @@ def priors(weights: Weights, page_rank: Floats, standing: Standing) -> Floats:
     )
     superseded = 1 - 1 / (1 + standing.newer_editions)
     by_date = (1 + weights.age * (0.5 - standing.age)) * (1 - weights.superseded * superseded)
-    by_role = np.where(standing.stands_for_its_site, weights.home, as_a_list * by_date)
+    by_role = np.where(standing.stands_for_its_site, 1, as_a_list * by_date)
     prior: Floats = (1 + weights.page_rank * popularity) * by_role
     return prior

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from msgspec import Struct
 
 from homecrawl import urls
-from homecrawl.extract.page import Page, Section
+from homecrawl.extract.page import Link, Page, Section
 from homecrawl.extract.titles import title_parts
 from homecrawl.kinds.volatile import line_hash
 
@@ -34,6 +34,16 @@ def opening(text: str) -> int:
     return line_hash("".join(filter(str.isalnum, start))[:_OPENING_CHARACTERS])
 
 
+def _links_to_others(page: Page) -> list[Link]:
+    """A link with the page's own name or its site's leads to another address of it, or home."""
+    own_names = {"", *title_parts(page.title)}
+    return [
+        link
+        for link in page.links
+        if not link.menu and link.text not in own_names and link.url != page.canonical
+    ]
+
+
 def page_names(page: Page) -> list[int]:
     """How the text of a link that gives this page's name would start."""
     return [opening(page.heading), opening(title_parts(page.title)[0])]
@@ -42,7 +52,7 @@ def page_names(page: Page) -> list[int]:
 def page_openings(page: Page) -> list[int]:
     """Where an excerpt of this page may start. An excerpt runs on across the ends of lines."""
     lines: list[str] = []
-    link_texts = {link.text for link in page.links if not link.menu and link.url != page.canonical}
+    link_texts = {link.text for link in _links_to_others(page)}
     for section in (section for section in page.sections if not section.is_secondary):
         is_an_entry = section.level > 1 and section.heading in link_texts
         if is_an_entry or len(lines) >= OPENINGS_OF_A_PAGE:
@@ -58,9 +68,8 @@ class _Links:
 
     def __init__(self, page: Page, line_count: int) -> None:
         self._urls: dict[str, list[str]] = defaultdict(list)
-        for link in reversed(page.links):
-            if link.text and not link.menu and link.url != page.canonical:
-                self._urls[link.text].append(link.url)
+        for link in reversed(_links_to_others(page)):
+            self._urls[link.text].append(link.url)
         self._by_start: dict[str, list[str]] = defaultdict(list)
         for text in self._urls if line_count <= _MOST_LINES_SEARCHED else ():
             self._by_start[text[:_SHORTEST_LEADING_LINK]].append(text)

@@ -83,7 +83,8 @@ def lines_and_roles(page: Page) -> tuple[list[str], bytearray]:
         lines += its_lines
     link_texts = {link.text for link in page.links}
     for n in [n for n, line in enumerate(lines) if line in link_texts]:
-        roles[n] = Role.SECONDARY if roles[n] == Role.SECONDARY else Role.LINK
+        if roles[n] == Role.TEXT or (roles[n] == Role.NAME and lines[n].lower() not in title):
+            roles[n] = Role.LINK
     return lines, roles
 
 

@@ -27,6 +27,7 @@ class Verdict(NamedTuple):
     kind: PageKind
     evidence: str = ""
     topic: Topic | None = None  # of an obstacle, where its wording or markup shows it
+    is_archive: bool = False  # a listing of excerpts, and not a table of contents or a hub
 
     def __str__(self) -> str:
         return f"{self.kind}: {self.evidence}" if self.evidence else self.kind
@@ -42,27 +43,33 @@ _LISTED_SHARE = 0.6  # of a listing's own text
 _FEWEST_BARE_LINKS = 3
 _KIND_OF_TOPIC = {Topic.NOT_FOUND: PageKind.NOT_FOUND, Topic.NOTHING_HERE: PageKind.EMPTY}
 
-BorrowedSize = Callable[[ListEntry], int]
+
+class Loan(NamedTuple):
+    """What one entry of a listing has from the page that it leads to."""
+
+    size: int  # in characters
+    is_excerpt: bool
 
 
-def seemingly_borrowed(entry: ListEntry) -> int:
-    """How many of an entry's characters are another page's, as far as the listing alone shows."""
-    is_excerpt = entry.looks_like_teaser and entry.text_size <= _LONGEST_TEASER
-    return entry.name_size + (entry.text_size if is_excerpt else 0)
+def apparent_loan(entry: ListEntry) -> Loan:
+    """As far as the listing alone shows."""
+    is_excerpt = entry.looks_like_teaser and 0 < entry.text_size <= _LONGEST_TEASER
+    return Loan(entry.name_size + (entry.text_size if is_excerpt else 0), is_excerpt)
 
 
-def borrowed_from(entry: ListEntry, names: list[int], openings: list[int]) -> int:
-    """The same, given the names and the openings of the page that the entry leads to."""
-    is_excerpt = any(opening in openings for opening in entry.openings)
-    is_teaser = entry.name in names and entry.text_size <= _LONGEST_TEASER
-    is_cut_from_it = is_excerpt and (entry.name in names or entry.text_size <= _LONGEST_TEASER)
-    return entry.name_size + (entry.text_size if is_teaser or is_cut_from_it else 0)
+def confirmed_loan(entry: ListEntry, names: list[int], openings: list[int]) -> Loan:
+    """Given the names and the openings of the page that the entry leads to. A short text under
+    that page's name is about it, even where it was written for the listing."""
+    is_named, is_short = entry.name in names, entry.text_size <= _LONGEST_TEASER
+    is_excerpt = (is_named or is_short) and any(start in openings for start in entry.openings)
+    is_about_it = is_excerpt or (is_named and is_short)
+    return Loan(entry.name_size + (entry.text_size if is_about_it else 0), is_excerpt)
 
 
 def judge(
     page: Outline,
     host: HostProfile = HostProfile(),  # noqa: B008 (it is immutable)
-    borrowed_size: BorrowedSize = seemingly_borrowed,
+    loan: Callable[[ListEntry], Loan] = apparent_loan,
 ) -> Verdict:
     """With less known of the host and of the linked pages, the verdict is provisional."""
     if page.middle_size > _ON_A_PARKING_PAGE and not page.entries:
@@ -75,7 +82,7 @@ def judge(
         or _by_markup(page, text_size)
         or _like_a_made_up_address(page, host)
         or _as_empty(page, host, own, text_size)
-        or _as_listing(page, text_size + link_size, borrowed_size)
+        or _as_listing(page, text_size + link_size, loan)
         or CONTENT
     )
 
@@ -141,7 +148,9 @@ def _as_empty(page: Outline, host: HostProfile, own: list[Line], text_size: int)
         has_entries = any(entry.looks_like_teaser or entry.text_size for entry in page.entries)
         if not has_entries:
             return Verdict(PageKind.EMPTY, "only its date tells it from others of a calendar")
-    if is_picture_page(page) and (page.is_named_like_a_file or host.has_picture_pages):
+    is_one_of_many = host.has_picture_pages and is_picture_page(page)
+    is_a_file = page.is_named_like_a_file and Feature.SINGLE_IMAGE in page.features
+    if is_one_of_many or (is_a_file and not text_size):
         return Verdict(PageKind.EMPTY, "it is a page for one image, without a caption")
     has_main_lines = any(role != Role.SECONDARY for role in page.roles)
     has_own_lines = any(line.role != Role.SECONDARY for line in own)
@@ -152,13 +161,16 @@ def _as_empty(page: Outline, host: HostProfile, own: list[Line], text_size: int)
     return None
 
 
-def _as_listing(page: Outline, size: int, borrowed_size: BorrowedSize) -> Verdict | None:
-    borrowed = [borrowed_size(entry) for entry in page.entries]
-    teasers = [e for b, e in zip(borrowed, page.entries, strict=True) if b > e.name_size]
+def _as_listing(page: Outline, size: int, loan: Callable[[ListEntry], Loan]) -> Verdict | None:
+    loans = [(entry, loan(entry)) for entry in page.entries]
+    teasers = [entry for entry, its_loan in loans if its_loan.size > entry.name_size]
     # One link above a short text is as likely to be its author or its category.
     has_teasers = len(teasers) > 1 or any(entry.looks_like_teaser for entry in teasers)
-    is_list = has_teasers or len(borrowed) >= _FEWEST_BARE_LINKS
-    if not is_list or sum(borrowed) < _LISTED_SHARE * size:
+    borrowed = sum(its_loan.size for _, its_loan in loans)
+    if not (has_teasers or len(loans) >= _FEWEST_BARE_LINKS) or borrowed < _LISTED_SHARE * size:
         return None
-    share = min(1, sum(borrowed) / max(size, 1))
-    return Verdict(PageKind.LISTING, f"{share:.0%} of its text is links and what they lead to")
+    excerpts = sum(it.size for entry, it in loans if it.is_excerpt and entry.looks_like_teaser)
+    is_archive = 2 * excerpts > borrowed
+    what = "titles and excerpts of other pages" if is_archive else "links to other pages"
+    evidence = f"{min(1, borrowed / max(size, 1)):.0%} of its text is {what}"
+    return Verdict(PageKind.LISTING, evidence, is_archive=is_archive)

@@ -14,8 +14,8 @@ from homecrawl.extract.documents import read_document
 from homecrawl.extract.file_types import sniff
 from homecrawl.extract.sitemap import read_sitemap
 from homecrawl.settings import load_settings
-from tests.extract.test_documents import pdf
 from tests.helpers import BASE, write
+from tests.pdf import pdf
 from tests.server import Reply, page
 
 PIECES = [

@@ -6,8 +6,8 @@ from itertools import compress, groupby
 from typing import NamedTuple
 
 from homecrawl.corpus.templates import Template
+from homecrawl.extract.line_fates import Fate, apply_fates
 from homecrawl.extract.page import Section
-from homecrawl.index.analysis.line_fates import Fate, apply_fates
 from homecrawl.kinds.volatile import line_hash
 
 _PROSE = 80  # characters

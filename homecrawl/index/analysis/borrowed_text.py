@@ -7,9 +7,9 @@ import re
 from collections.abc import Collection, Container, Iterable, Iterator
 from typing import NamedTuple
 
+from homecrawl.extract.line_fates import Fate, apply_fates
 from homecrawl.extract.page import Page, Section
 from homecrawl.index.analysis import naming
-from homecrawl.index.analysis.line_fates import Fate, apply_fates
 from homecrawl.kinds.volatile import line_hash
 
 _NOT_A_WORD = re.compile(r"[^\w\n]+")

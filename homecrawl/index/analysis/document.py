@@ -68,6 +68,8 @@ def make_document(
     text = "\n".join([passage.text for passage in body])
     links = anchors.link_texts(*job.anchors)
     title = naming.own_title(job.url, page.title, context.template.affixes)
+    if context.stands_for_its_site and naming.is_generic(title):
+        title = context.site_name
     name = naming.choose_name(job.url, title, context.title_is_shared, page.heading, links)
     typed_fields = [
         (name, fields.get(name) or DEFAULT_FIELDS[name], list(map(as_text, values)))
@@ -129,7 +131,10 @@ def _naming_passages(
         names = title_parts(title)
     if job.context.stands_for_its_site:  # what the site is called is this page's name
         called = (link.text for link in links[: naming.LINK_TEXTS_TRIED] if not link.is_shared)
-        names = list(dict.fromkeys([*names, job.context.site_name, *called]))
+        yield Passage(
+            "\n".join(dict.fromkeys([job.context.site_name, *called])), LineKind.SITE_NAME
+        )
+        names = list(dict.fromkeys([*names, job.context.site_name]))
         yield Passage(urls.hostname(job.url).removeprefix("www."), LineKind.URL)
     yield Passage("\n".join(names), LineKind.TITLE)
     yield Passage(page.title.replace(title, "\n", 1), LineKind.META)  # the site's name
@@ -142,7 +147,7 @@ def _field_passages(fields: _TypedFields, context: PageContext) -> Iterator[Pass
         is_the_sites = context.description_is_shared or context.is_later_page
         if is_the_sites and name in _OFTEN_SITE_WIDE:
             continue
-        if field.search and field.type != "boolean" and not field.system:
+        if field.search and field.type != "boolean" and not (field.system or field.url):
             yield Passage("\n".join(values), LineKind.META)
         elif field is DEFAULT_FIELDS["date"]:
             yield Passage(values[0].partition("-")[0], LineKind.META)  # its year

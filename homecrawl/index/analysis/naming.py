@@ -10,6 +10,7 @@ from urllib.parse import unquote
 from homecrawl import urls, words
 from homecrawl.extract.titles import title_parts
 from homecrawl.index.scoring import STOP_WORDS
+from homecrawl.kinds.outline import is_home
 
 SHORT = 80  # characters for both names together
 MANY = 3  # pages behind one link text, or under one title
@@ -43,7 +44,6 @@ _STEP_LABEL = re.compile(
 _CROSS_REFERENCE = re.compile(r"\w+ [\dA-Z][\d.]*, ?[“„«\"] ?(.*?) ?[”“»\"]?")  # Section 3, “Name”
 _CUT_SHORT = "…", "..."
 _WRAPPING = ' ,;:"“”«»‹›←→'
-_HOME = re.compile(r"/(?:(?:index|default|home)\.\w+)?")
 _NUMBERING = re.compile(r"[\d.]+[a-z]?|[ivx]+|[a-z](?:\.[\d.]+)?")
 
 
@@ -64,7 +64,7 @@ def own_title(url: str, full_title: str, shared: Sequence[str]) -> str:
             title = title.removesuffix(affix[1:]) or title
         elif affix[-1] == "*" and title.startswith(affix[:-1]):
             title = title.removeprefix(affix[:-1]) or title
-    if title != full_title and _HOME.fullmatch(urls.path(url)) and is_generic(title):
+    if title != full_title and is_home(url) and is_generic(title):
         # "Home | Tax Office": on this page the site's name is the point.
         return next((part for part in title_parts(full_title) if not is_generic(part)), title)
     return title.strip(" |·–—").removesuffix(" -") or title

@@ -51,7 +51,7 @@ def survey_pages(catalogs: Sequence[Catalog], selection: Selection) -> Survey:
         days.append(recency.UNDATED if context.borrowing else recency.day_of(summary))
         names.append(volatile.line_hash(volatile.without_figures(summary.title)) if days[-1] else 0)
         is_home.append(context.stands_for_its_site)
-        is_archive.append(bool(context.borrowing and context.borrowing.owners))
+        is_archive.append(selection.verdict(page).is_archive or context.is_later_page)
     for document, source in _copies_in_other_crawlers(selection):
         fields.add_crawler(document, source)
     ages = recency.find_ages(
