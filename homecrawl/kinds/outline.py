@@ -57,6 +57,7 @@ class Outline(Struct, array_like=True):
     notice: Notice | None = None
     # The rest is for pages with little main text.
     steady_hashes: bytes = b""  # of the title and of each line, without echoes of the address
+    steady_letters: int = 0  # in its main text, without those echoes
     undated_hash: int = 0  # of all the main text without its dates, if it is named by a date
     date: str = ""  # as it is written
     is_named_like_a_file: bool = False
@@ -142,6 +143,12 @@ def _describe_short_page(found: Outline, page: Page, lines: list[str]) -> None:
     echoes = volatile.echoes(page.url)
     steady = [volatile.without_echoes(line, echoes) for line in (page.title, *lines)]
     found.steady_hashes = array("I", map(line_hash, steady)).tobytes()
+    said = (
+        line
+        for line, role in zip(steady[1:], found.roles, strict=True)
+        if role in (Role.TEXT, Role.NAME)
+    )
+    found.steady_letters = sum(len("".join(filter(str.isalpha, line[:50]))) for line in said)
     named = "\n".join([page.title, *names, *text[:1], page.url])
     if volatile.YEAR.search(named) and (date := volatile.DATE.search(named)):
         found.date = date[0]

@@ -38,6 +38,7 @@ SCRIPT_SHELL = Verdict(PageKind.EMPTY, "it has scripts, and no text without them
 
 # The most characters of its own text that a page can have, and still be only a notice.
 _UNDER_A_HEADING, _AROUND_A_SENTENCE, _ON_A_PARKING_PAGE, _ON_A_BLANK_PAGE = 500, 250, 1500, 120
+_SHORTEST_NOTICE = 6  # letters
 _LONGEST_TEASER = 600
 _LISTED_SHARE = 0.6  # of a listing's own text
 _FEWEST_BARE_LINKS = 3
@@ -132,8 +133,8 @@ def _like_a_made_up_address(page: Outline, host: HostProfile) -> Verdict | None:
     if made_up is None or page.is_home or page.middle_size != made_up.middle_size:
         return None
     if page.steady_hashes and made_up.steady_hashes:
-        title, text = _steady_text(page)
-        is_same = bool(text) and (title, text) == _steady_text(made_up)
+        is_a_notice = made_up.steady_letters >= _SHORTEST_NOTICE
+        is_same = is_a_notice and _steady_text(page) == _steady_text(made_up)
     else:
         is_same = page.hashes == made_up.hashes
     if is_same and not page.has_download:

@@ -9,7 +9,8 @@ from homecrawl import urls
 _CLOCK = r"\d\d?:\d\d:\d\d(?:\.\d+)?"
 _REQUEST_ID = r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}|(?=[a-f]*\d)[0-9a-f]{12,}"
 _CLOCK_OR_ID = re.compile(rf"\b(?:{_CLOCK}|{_REQUEST_ID}|\d{{10}}\.\d+)\b")
-_FIGURE = re.compile(rf"{_REQUEST_ID}|\b(?=[a-z]*\d)\w{{14,}}|\d+(?:[.,:]\d+)*")
+_CODE = r"\b(?=[a-z]*\d)(?:[a-z0-9]{14,}|[a-f0-9]{6,})\b"
+_FIGURE = re.compile(rf"{_REQUEST_ID}|{_CODE}|(?<![a-z\d])\d+(?:[.,:]\d+)*")
 _YEAR = r"(?<!\d)(?:19|2[01])\d\d(?!\d)"
 YEAR = re.compile(_YEAR)
 # A month's name is whatever word stands where one would.

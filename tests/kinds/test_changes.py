@@ -77,6 +77,11 @@ def test_real_changes_to_every_page_are_taken(old, new):
     assert changes(old, new) == {Change.CHANGED}
 
 
+def test_pages_that_are_each_rewritten_around_their_own_code_are_not_alike():
+    old, new = (lambda n, edition=edition: f"<p>{f'item{n}{edition} ' * 30}" for edition in "ab")
+    assert changes(old, new) == {Change.REWRITTEN}
+
+
 @pytest.mark.parametrize(
     ("new", "change"),
     [

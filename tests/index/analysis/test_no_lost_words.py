@@ -9,7 +9,7 @@ from selectolax.lexbor import LexborHTMLParser
 
 from homecrawl import api
 from homecrawl.extract.decoding import decode_html
-from tests.helpers import BASE, SHARED, fill_cache, found, index_of, needs_data, write
+from tests.helpers import SHARED, fill_cache, found, index_of, needs_data, write
 
 WRAPPERS = [
     "<p>{}</p>",
