@@ -3,6 +3,7 @@
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+from itertools import islice
 from pathlib import Path
 from typing import BinaryIO
 
@@ -10,13 +11,15 @@ from homecrawl import files
 from homecrawl.corpus.catalog import Progress
 from homecrawl.errors import UsageError
 from homecrawl.export import rows
-from homecrawl.export.formats import Format, Sink
+from homecrawl.export.formats import Format, Sink, encode
 from homecrawl.export.stream import page_stream
 from homecrawl.extract.page import Page
-from homecrawl.reasons import Reason
 from homecrawl.workspace import PathLike, Workspace
 
-__all__ = ["export", "page_stream", "pages"]
+__all__ = ["EXPORTS", "export", "page_stream", "pages"]
+
+EXPORTS = (*rows.ROWS, "left-out", "warc")
+_ROWS_AT_ONCE = 1000
 
 
 def _quiet(step: str, done: int, total: int) -> None:
@@ -38,38 +41,50 @@ def export(
     out: PathLike | None = None,
     progress: Progress = _quiet,
 ) -> int:
-    """Write "pages", "records", "links" or "warc" to `out` or stdout. Returns how many."""
+    """Write one of EXPORTS to `out` or stdout. Returns the number of rows."""
     from homecrawl.export.selected_pages import encoded_pages
 
-    if what not in (*rows.ROWS, "warc") or (format and format not in list(Format)):
-        raise UsageError(f"export takes pages, records, links or warc, as {', '.join(Format)}")
+    if what not in EXPORTS or (format and format not in list(Format)):
+        raise UsageError(f"export takes {', '.join(EXPORTS)}, as {', '.join(Format)}")
     workspace, chosen = Workspace(dir), Format(format) if format else Format.of_file(out)
     with _output(out) as stream:
         if what == "warc":
             return _export_warc(workspace, stream, str(out).endswith(".gz"), progress)
         sink = Sink(stream, chosen)
-        for encoded in encoded_pages(workspace, what, chosen, progress):
-            sink.write(encoded)
+        if what == "left-out":
+            _export_left_out(workspace, sink, chosen, progress)
+        else:
+            for encoded in encoded_pages(workspace, what, chosen, progress):
+                sink.write(encoded)
         sink.finish()
         return sink.rows
 
 
+def _export_left_out(workspace: Workspace, sink: Sink, format: Format, progress: Progress) -> None:
+    from homecrawl.api.overview import open_view
+    from homecrawl.export.left_out import LeftOut, left_out_rows
+    from homecrawl.export.selected_pages import selected
+
+    def met_by_the_crawl() -> Iterator[LeftOut]:
+        with open_view(workspace) as view:
+            for record in view.records():
+                refusal = record.refusal
+                reason = refusal.label if refusal else record.state.value
+                yield LeftOut(record.url, record.state.value, reason, record.detail, record.parent)
+
+    with selected(workspace, progress) as found:
+        left_out = left_out_rows(found, met_by_the_crawl())
+        while some := list(islice(left_out, _ROWS_AT_ONCE)):
+            sink.write(encode(some, format))
+
+
 def _export_warc(workspace: Workspace, stream: BinaryIO, compress: bool, progress: Progress) -> int:
     from homecrawl.export.selected_pages import selected
-    from homecrawl.export.warc import write_warc
+    from homecrawl.export.warc import archived_entries, write_warc
 
     with selected(workspace, progress) as (catalog, selection, _):
-        cache = catalog.admission.cache
-        kept, because = selection.kept, selection.refusals.because
-        leads_on = kept | because(Reason.DUPLICATE) | because(Reason.REDIRECT)
-        keys = (
-            summary.key
-            for n, _, summary in selection.pages()
-            if leads_on[n] and kept[selection.table.final[n]]
-        )
-        return write_warc(
-            catalog.admission, filter(None, map(cache.sound_entry, keys)), stream, compress
-        )
+        entries = archived_entries(catalog.admission, selection)
+        return write_warc(catalog.admission, entries, stream, compress)
 
 
 @contextmanager

@@ -1,12 +1,9 @@
 """Show what the package logs, as `--verbose` does."""
 
 import logging
-import re
 from collections.abc import Callable
 
-from homecrawl.rules.secrets import for_log
-
-_URL = re.compile(r"https?://\S+")
+from homecrawl.rules.secrets import mask_urls_in
 
 
 class _Handler(logging.Handler):
@@ -17,7 +14,7 @@ class _Handler(logging.Handler):
 
     def emit(self, record: logging.LogRecord) -> None:
         # Callers mask the URLs that they log. This also covers one inside an error's text.
-        self._say(_URL.sub(lambda url: for_log(url[0]), self.format(record)))
+        self._say(mask_urls_in(self.format(record)))
 
 
 def send_log_to(say: Callable[[str], None]) -> None:

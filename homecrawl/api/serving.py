@@ -1,10 +1,12 @@
-"""A file server on loopback, to preview a site."""
+"""Servers on loopback: one that previews a site, and the dashboard's."""
 
+import os
+import sys
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from functools import partial
-from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+from http.server import BaseHTTPRequestHandler, SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from typing import Any
 
@@ -12,18 +14,21 @@ from homecrawl.api.searching import open_index
 from homecrawl.errors import HomecrawlError
 from homecrawl.workspace import PathLike, Workspace
 
+# Not left to the Windows registry, which often calls scripts text/plain.
+CONTENT_TYPES = {
+    ".html": "text/html; charset=utf-8",
+    ".js": "text/javascript; charset=utf-8",
+    ".css": "text/css; charset=utf-8",
+    ".svg": "image/svg+xml",
+    ".json": "application/json",
+    ".bin": "application/octet-stream",
+}
+
 
 class _Handler(SimpleHTTPRequestHandler):
     protocol_version = "HTTP/1.1"
     disable_nagle_algorithm = True
-    # Not left to the Windows registry, which often calls scripts text/plain.
-    extensions_map = {  # noqa: RUF012
-        ".html": "text/html; charset=utf-8",
-        ".js": "text/javascript; charset=utf-8",
-        ".css": "text/css; charset=utf-8",
-        ".json": "application/json",
-        ".bin": "application/octet-stream",
-    }
+    extensions_map = CONTENT_TYPES
 
     @property
     def host(self) -> str:
@@ -51,17 +56,24 @@ class _HostsHandler(_Handler):
 
 class _Server(ThreadingHTTPServer):
     request_queue_size = 64
+    allow_reuse_address = os.name != "nt"  # there it would share a port that is in use
 
     def handle_error(self, request: Any, client_address: Any) -> None:
-        pass  # a browser that hung up
+        if not isinstance(sys.exception(), OSError):  # such as a browser that hung up
+            super().handle_error(request, client_address)
+
+
+def serving(folder: Path, port: int = 0, by_host: bool = False) -> AbstractContextManager[str]:
+    """Serve the folder, or a subfolder for each host name, and give the address."""
+    handler = _HostsHandler if by_host else _Handler
+    return listening(partial(handler, directory=str(folder)), port)
 
 
 @contextmanager
-def serving(folder: Path, port: int = 0, by_host: bool = False) -> Iterator[str]:
-    """Serve the folder, or a subfolder for each host name, and give the address."""
-    handler = _HostsHandler if by_host else _Handler
+def listening(handler: Callable[..., BaseHTTPRequestHandler], port: int) -> Iterator[str]:
+    """Answer requests on loopback, in threads, and give the address."""
     try:
-        server = _Server(("127.0.0.1", port), partial(handler, directory=str(folder)))
+        server = _Server(("127.0.0.1", port), handler)
     except (OSError, OverflowError) as error:
         raise HomecrawlError(f"port {port} cannot be used ({error}): leave --port out") from None
     threading.Thread(target=server.serve_forever, args=(0.05,), daemon=True).start()

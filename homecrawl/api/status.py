@@ -1,28 +1,33 @@
 """The state of a crawl, also while it runs."""
 
-import os
-import re
 from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from heapq import nlargest
 from typing import NamedTuple
 
-from msgspec import Struct, field
+from msgspec import Struct, field, structs
 
 from homecrawl import urls
-from homecrawl.api import advice
+from homecrawl.api import advice, tallies
+from homecrawl.api.overview import (
+    Overview,
+    has_nothing_to_fetch,
+    have_rules_changed,
+    open_view,
+    read_overview,
+)
 from homecrawl.corpus.build_record import read_records
-from homecrawl.crawl.frontier.records import Record, Sample, State, Yield
+from homecrawl.crawl.frontier.records import Record, State, Yield
 from homecrawl.crawl.frontier.view import FrontierView, Total
-from homecrawl.crawl.rules_in_force import rules_signature, settings_signature
 from homecrawl.reasons import Reason
 from homecrawl.rules.admission import Admission
 from homecrawl.rules.filters import Filters
 from homecrawl.workspace import PathLike, Workspace
 
+__all__ = ["Status", "have_rules_changed", "is_done", "open_view", "status"]
+
 _REDIRECTS_FOLLOWED = 4
 _TOP, _TRAPS_SHOWN, _BROKEN_SHOWN, _HOLDERS_SHOWN, _FINDINGS_SHOWN = 5, 20, 50, 5, 50
-_ALWAYS_COUNTED = (State.CACHED, State.QUEUED, State.SKIPPED, State.FAILED, State.REDIRECT)
 
 
 class Weight(Struct):
@@ -53,6 +58,10 @@ class BrokenLink(Struct):
     reason: str
     pages: int = 0
     linked_from: list[str] = field(default_factory=list)
+    target: str = ""  # the kind and value that match it, for a line of filters.txt
+
+    def __post_init__(self) -> None:
+        self.target = tallies.url_target(self.url)
 
 
 class Finding(Struct):
@@ -62,17 +71,11 @@ class Finding(Struct):
     found: str  # with its date
 
 
-class Status(Struct):
+class Status(Overview):
     """The keys of `status --json`."""
 
-    running: bool
-    done: bool
-    counts: dict[str, int]
-    reasons: dict[str, dict[str, int]]
-    brought: dict[str, int]  # what the requests brought, by the crawl's provisional verdict
     kinds: dict[str, int]  # of the pages in the last build
     variant_groups: int
-    disk: dict[str, int]
     hosts: list[Weight]
     paths: list[Weight]
     files: list[Weight]
@@ -86,7 +89,6 @@ class Status(Struct):
     need_javascript_examples: list[str]
     findings: int
     finding_examples: list[Finding]
-    samples: list[Sample]  # of the running or the last crawl
 
 
 class _Built(NamedTuple):
@@ -95,34 +97,18 @@ class _Built(NamedTuple):
     broken: dict[str, str]  # soft 404s and obstacles, with the evidence
 
 
-def open_view(workspace: Workspace) -> FrontierView:
-    workspace.require_cache()
-    return FrontierView(workspace)
-
-
 def is_done(dir: PathLike = ".") -> bool:
     """Whether a `crawl` would find nothing left to fetch."""
     workspace = Workspace(dir)
     if not workspace.frontier.is_dir():
         return False
     with open_view(workspace) as view:
-        return _is_done(Admission.read(workspace), view)
-
-
-def have_rules_changed(admission: Admission, view: FrontierView) -> bool:
-    """Since the last crawl judged its URLs by them."""
-    now = rules_signature(admission), settings_signature(admission)
-    return (view.progress.rules, view.progress.settings) != now
-
-
-def _is_done(admission: Admission, view: FrontierView) -> bool:
-    is_finished = view.progress.is_finished and not view.counts()[State.QUEUED]
-    return is_finished and not have_rules_changed(admission, view)
+        return has_nothing_to_fetch(Admission.read(workspace), view)
 
 
 def status(dir: PathLike = ".", thorough: bool = True) -> Status:
     """Only `thorough` takes time for each page: it reads every page's links, to find those that
-    hold a broken one, and the last build's verdicts."""
+    hold a broken one, and the last build's verdicts. It also adds each host's parts."""
     workspace = Workspace(dir)
     admission = Admission.read(workspace)
     with open_view(workspace) as view:
@@ -130,28 +116,20 @@ def status(dir: PathLike = ".", thorough: bool = True) -> Status:
         built = _read_build(workspace) if thorough else _Built(Counter(), 0, {})
         shells = [r.url for r in problems if r.needs_scripts and r.state is State.CACHED]
         findings = [Finding(r.url, found) for r in problems if (found := r.unheeded)]
+        overview = read_overview(workspace, admission, view)
+        if thorough:
+            by_host = tallies.grouped(totals, lambda total: total.host)
+            for host in overview.host_table:
+                host.parts = tallies.parts_of(host.name, by_host[host.name], admission.filters)
         return Status(
-            running=workspace.is_running("crawl"),
-            done=_is_done(admission, view),
-            counts={state.value: 0 for state in _ALWAYS_COUNTED}
-            | _count(totals, lambda t: t.state),
-            reasons={
-                state: _count((t for t in totals if t.state == state), lambda t: t.reason)
-                for state in sorted({total.state for total in totals if total.reason})
-            },
-            brought=_count(totals, lambda total: total.brought),
+            **structs.asdict(overview),
             kinds=dict(built.kinds.most_common()),
             variant_groups=built.groups,
-            disk={
-                "cache": sum(total.bytes for total in totals),
-                "state": _size(workspace.state),
-                "site": _size(workspace.site()),
-            },
             hosts=_heaviest(totals, lambda folder: f"{urls.origin(folder)}/"),
             paths=_heaviest(totals, lambda folder: folder if urls.path(folder) != "/" else ""),
             files=[
-                Weight(r.url, 1, r.size, 0, f"exclude regex ^{re.escape(r.url)}$")
-                for r in view.heaviest(_TOP)
+                Weight(page.url, 1, page.bytes, 0, f"exclude {page.target}")
+                for page in overview.heaviest[:_TOP]
             ],
             traps=_traps(view, problems),
             broken_links=_broken_links(admission, view, problems, built.broken, thorough),
@@ -165,7 +143,6 @@ def status(dir: PathLike = ".", thorough: bool = True) -> Status:
             need_javascript_examples=shells[:_TOP],
             findings=len(findings),
             finding_examples=findings[:_FINDINGS_SHOWN],
-            samples=view.samples(),
         )
 
 
@@ -179,13 +156,6 @@ def _read_build(workspace: Workspace) -> _Built:
         if page.refusal and page.refusal.reason in (Reason.NOT_FOUND, Reason.OBSTACLE):
             broken[page.url] = str(page.refusal)
     return _Built(kinds, len(groups), broken)
-
-
-def _count(totals: Iterable[Total], name_of: Callable[[Total], str]) -> dict[str, int]:
-    counts: Counter[str] = Counter()
-    for total in totals:
-        counts[name_of(total)] += total.urls
-    return {name: count for name, count in counts.most_common() if name}
 
 
 def _heaviest(totals: list[Total], name_of: Callable[[str], str]) -> list[Weight]:
@@ -256,15 +226,3 @@ def _why_broken(record: Record) -> str:
         return advice.describe(record)
     is_notice = record.brought in (Yield.NOT_FOUND, Yield.OBSTACLE)
     return str(record.brought) if is_notice and record.state is State.CACHED else ""
-
-
-def _size(folder: PathLike) -> int:
-    total = 0
-    try:
-        with os.scandir(folder) as listing:
-            for item in listing:
-                is_folder = item.is_dir(follow_symlinks=False)
-                total += _size(item.path) if is_folder else item.stat().st_size
-    except OSError:
-        pass  # not there, or a crawl is moving files
-    return total

@@ -122,7 +122,8 @@ def _share(budget: float | None, spent: float, crawls_left: int) -> float | None
 
 def is_full_due(dir: PathLike, now: float) -> bool:
     """Whether every page was last fetched unconditionally seven days ago or more."""
-    found = runs(dir)
+    # A run that was made while the clock was ahead must not put off every later one.
+    found = [run for run in runs(dir) if datetime.fromisoformat(run.started).timestamp() <= now]
     last = next(
         (r for r in reversed(found) if r.refreshed and r.type == history.RunType.FULL),
         found[0] if found else None,

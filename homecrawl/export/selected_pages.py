@@ -2,8 +2,9 @@
 
 import shutil
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
 from homecrawl.corpus.catalog import Catalog, Progress
@@ -50,7 +51,6 @@ class Selected(NamedTuple):
 @contextmanager
 def selected(workspace: Workspace, progress: Progress) -> Iterator[Selected]:
     """The workspace's pages as they stand now, with a verdict on each."""
-    catalog = Catalog(workspace)
 
     def select() -> Selection:
         with Pool(default_jobs(), catalog.settings.limits) as pool:
@@ -59,12 +59,30 @@ def selected(workspace: Workspace, progress: Progress) -> Iterator[Selected]:
         return select_pages([catalog], scratch)
 
     workspace.require_cache()
-    with workspace.lock("index"), workspace.scratch() as scratch:
+    with _catalog_and_scratch(workspace) as (catalog, scratch):
         try:
             yield Selected(catalog, healing([catalog.folder], select), scratch)
         except CorruptState:  # too late to start again: some pages have been handed on
             shutil.rmtree(catalog.folder, ignore_errors=True)
             raise HomecrawlError("cache/.state was damaged, and is mended: run it again") from None
+
+
+@contextmanager
+def _catalog_and_scratch(workspace: Workspace) -> Iterator[tuple[Catalog, Path]]:
+    """A workspace that cannot be written to gets a temporary copy of its parsed pages."""
+    catalog = Catalog(workspace)
+    with ExitStack() as stack:
+        try:
+            stack.enter_context(workspace.lock("index"))
+            scratch = stack.enter_context(workspace.scratch())
+        except OSError:
+            temporary = TemporaryDirectory(prefix="homecrawl-", ignore_cleanup_errors=True)
+            scratch = Path(stack.enter_context(temporary))
+            (copy := scratch / "parsed").mkdir()
+            for file in catalog.folder.glob("*"):
+                shutil.copyfile(file, copy / file.name)
+            catalog = Catalog(workspace, copy)
+        yield catalog, scratch
 
 
 def _whole_page(

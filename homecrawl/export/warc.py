@@ -1,15 +1,30 @@
 """The cache as a WARC 1.1 archive, through warcio."""
 
 import io
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from http import HTTPStatus
 from typing import BinaryIO
 
 from homecrawl import __version__
+from homecrawl.corpus.selection import Selection
 from homecrawl.errors import missing_extra
+from homecrawl.reasons import Reason
 from homecrawl.rules.admission import Admission
-from homecrawl.rules.publication import public_url, without_tokens
+from homecrawl.rules.publication import public_url, refuse_to_publish, without_tokens
 from homecrawl.storage.cache import Damaged, Entry
+
+
+def archived_entries(admission: Admission, selection: Selection) -> Iterator[Entry]:
+    """The indexed pages, and the duplicates and redirects that lead to them."""
+    kept, because = selection.kept, selection.refusals.because
+    leads_on = kept | because(Reason.DUPLICATE) | because(Reason.REDIRECT)
+    for page, _, summary in selection.pages():
+        if leads_on[page] and kept[selection.table.final[page]]:
+            # A redirect has no mark in its sidecar, but its address can be private too.
+            login = summary.login or admission.logins.cover(summary.url)
+            is_public = kept[page] or not refuse_to_publish(admission, summary.url, login=login)
+            if is_public and (entry := admission.cache.sound_entry(summary.key)):
+                yield entry
 
 
 def write_warc(

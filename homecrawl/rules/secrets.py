@@ -47,6 +47,11 @@ def for_log(url: str) -> str:
     return _PARAMETER.sub(masked, _CREDENTIALS.sub("***@", url))
 
 
+def mask_urls_in(text: str) -> str:
+    """A message, with `for_log` applied to each URL in it."""
+    return re.sub(r"https?://\S+", lambda url: for_log(url[0]), text)
+
+
 def _plain(name: str) -> str:
     return re.sub(r"[^a-z0-9]", "", unquote(name).lower())
 

@@ -90,6 +90,12 @@ def test_a_full_refresh_is_due_every_seven_days(serve, tmp_path):
     assert not updating.is_full_due(tmp_path, time.time() + 13 * DAY)
 
 
+def test_a_run_dated_in_the_future_does_not_put_off_the_full_refresh(serve, tmp_path):
+    api.crawl(serve({"/": page("home")}).url, dir=tmp_path)
+    api.crawl(dir=tmp_path, full=True, **on_day(365))
+    assert updating.is_full_due(tmp_path, time.time() + 8 * DAY)
+
+
 def test_schedule_entries_keep_an_awkward_folder_name_as_text(tmp_path):
     folder = tmp_path.resolve() / "it's 100% $mine & more"
     line = schedule("3:05", folder, "cron").entry

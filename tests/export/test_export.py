@@ -11,7 +11,7 @@ from warcio.archiveiterator import ArchiveIterator
 
 from homecrawl import api
 from homecrawl.api.why import inspect
-from tests.helpers import BASE, cached, cli, fill_cache, write
+from tests.helpers import BASE, cached, cli, fill_cache, tree_bytes, write
 from tests.server import page, redirect
 
 GUIDE = "<title>Guide</title><h1>Boats</h1><p>Intro<h2 id=a>Sails</h2><h3>Jib</h3><p>Small<h2 id=b>Oars</h2><p>Long"
@@ -152,3 +152,44 @@ def test_an_export_that_meets_damaged_state_says_so_and_works_next_time(tmp_path
     done = cli(tmp_path, "export", "pages")
     assert done.returncode == 1 and "run it again" in done.stderr
     assert cli(tmp_path, "export", "pages").stdout == whole != ""
+
+
+def test_left_out_names_every_known_url_that_is_not_indexed(serve, tmp_path):
+    noindex = page("draft", head="<meta name=robots content=noindex>")
+    links = ["a", "copy", "dead", "draft", "old", "tag/x", "https://else.example/"]
+    site = serve({"/": page("home", *links), "/a": page("kettle"), "/copy": page("kettle")})
+    site.routes |= {"/draft": noindex, "/old": redirect("/a")}
+    write(tmp_path / "filters.txt", "/tag/")
+    api.crawl(site.url, dir=tmp_path, max_pages=1)
+    waiting = [json.loads(row) for row in cli(tmp_path, "export", "left-out").stdout.splitlines()]
+    assert [row["reason"] for row in waiting].count("queued") == 5
+    api.crawl(dir=tmp_path)
+    api.export("left-out", dir=tmp_path, out=tmp_path / "out.csv")
+    with (tmp_path / "out.csv").open(encoding="utf-8-sig", newline="") as file:
+        rows = {row["url"].removeprefix(site.url): row for row in csv.DictReader(file)}
+    assert [(url, row["reason"]) for url, row in rows.items()] == [
+        ("/copy", "duplicate"),
+        ("/dead", "HTTP 404"),
+        ("/draft", "noindex"),
+        ("/old", "redirect"),
+        ("/tag/x", "excluded"),
+        ("https://else.example/", "out of scope"),
+    ]
+    assert rows["/tag/x"]["detail"] == "filters.txt line 1: /tag/"
+    assert {row["found_on"] for row in rows.values()} == {f"{site.url}/"}
+
+
+def test_an_export_needs_no_writing_in_the_workspace(tmp_path):
+    fill_cache(tmp_path, {"guide": GUIDE})
+    write(tmp_path / "cache/.state", "")  # stops any write there, even by an administrator
+    before = tree_bytes(tmp_path)
+    assert json.loads(cli(tmp_path, "export", "pages").stdout)["title"] == "Guide"
+    assert tree_bytes(tmp_path) == before
+
+
+def test_a_private_address_that_redirects_to_a_public_page_is_not_archived(serve, tmp_path):
+    public = serve({"/": page("weather")})
+    private = serve({"/": page("minutes", "merger"), "/merger": redirect(public.url)})
+    write(tmp_path / "homecrawl.toml", f'hosts."{private.host}".username = "me"')
+    api.crawl([private.url, public.url], dir=tmp_path)
+    assert api.export("warc", dir=tmp_path, out=tmp_path / "a.warc") == 1

@@ -13,6 +13,7 @@ SUMMARIES = {
     "demo": "try it all on a small bundled site",
     "update": "refresh, index and publish",
     "status": "show how the crawl stands",
+    "dashboard": "watch and steer a crawl in a browser",
     "why": "explain what became of a URL",
     "inspect": "show what a cached page yields",
     "history": "list the runs, show what one did, or undo one",

@@ -3,7 +3,7 @@
 import sys
 from argparse import ArgumentParser, Namespace
 
-from homecrawl import api
+from homecrawl.api import exporting
 from homecrawl.cli.terminal import (
     Bar,
     plural,
@@ -12,10 +12,11 @@ from homecrawl.cli.terminal import (
 from homecrawl.errors import UsageError
 
 EXAMPLE = "records --out r.jsonl"
+_ROW_NAMES = {"pages": "page", "links": "link", "left-out": "URL"}
 
 
 def add_flags(parser: ArgumentParser) -> None:
-    parser.add_argument("what", choices=("pages", "records", "links", "warc"))
+    parser.add_argument("what", choices=exporting.EXPORTS)
     parser.add_argument(
         "--format", choices=("jsonl", "json", "csv"), help="default: by --out, or jsonl"
     )
@@ -28,8 +29,8 @@ def run(options: Namespace) -> int:
     if options.what == "warc" and not options.out and sys.stdout.isatty():
         raise UsageError("a WARC is not for a terminal: add --out pages.warc.gz")
     with Bar() as bar:
-        count = api.export(
+        count = exporting.export(
             options.what, dir=options.dir, format=options.format, out=options.out, progress=bar
         )
-    say(f"Exported {plural(count, 'record' if options.what == 'warc' else options.what[:-1])}.")
+    say(f"Exported {plural(count, _ROW_NAMES.get(options.what, 'record'))}.")
     return 0

@@ -1,0 +1,1 @@
+"""A local page for watching and steering a crawl. It shows only what homecrawl.api gives."""
