@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
+from homecrawl.corpus.page_records import page_records
 from homecrawl.export.rows import Row
 from homecrawl.export.selected_pages import Selected
 from homecrawl.reasons import Reason
@@ -46,10 +47,10 @@ def left_out_rows(selected: Selected, met_by_the_crawl: Iterable[LeftOut]) -> It
 
 
 def _in_the_cache(selected: Selected) -> Iterator[LeftOut]:
-    for page, _, summary in selected.selection.pages():
-        if (refusal := selected.selection.refusal(page)) is None:
+    for summary, record in page_records(selected.selection):
+        if (refusal := record.refusal) is None:
             yield LeftOut(summary.url, "cached", None, "", "")
-        elif refusal.reason is not Reason.PROBE:
+        else:
             detail = summary.redirect if refusal.reason is Reason.REDIRECT else refusal.detail
             detail = "" if refusal.reason is Reason.HTTP_STATUS else detail  # it is in the label
             yield LeftOut(summary.url, "cached", refusal.label, detail, "")
