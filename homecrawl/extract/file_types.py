@@ -21,6 +21,15 @@ _FEED = re.compile(rb"<(?:\w+:)?(?:urlset|sitemapindex|rss|feed|RDF)[\s>]")
 _MARKUP = re.compile(rb"\s*(?:<\?xml[^>]*>\s*)?<(?:!doctype html|html|head|body|!--)", re.I)
 # The version line, then a comment or the first object. A page about PDF seldom quotes both.
 _PDF_START = re.compile(rb"%PDF-\d\.\d\s+(?:%|\d+ \d+ obj)")
+# Any comments, and then a tag of HTML. A long comment can fill all of the bytes that are sniffed.
+_HTML_START = re.compile(
+    rb"\s*+(?:(?:<\?xml[^>]*>|<!--(?:(?!-->).)*+(?:-->)?)\s*+)*+(?:\Z|<(?:!doctype html|html|head"
+    rb"|body|title|meta|link|base|script|style|frameset|iframe|main|header|nav|section|article|div"
+    rb"|center|font|table|form|h[1-6]|ul|ol|dl|pre|img|span|br|[abp])[\s/>])",
+    re.IGNORECASE | re.DOTALL,
+)
+# Site generators publish these beside the pages that are made from them. They can start with HTML.
+_SOURCES = ("adoc", "asciidoc", "markdown", "md", "mdx", "org", "rst", "svelte", "txt", "vue")
 _URL_LIST = re.compile(rb"\s*https?://\S+\s*(?:$|\n)")
 _MEDIA = (b"\x89PNG", b"GIF8", b"\xff\xd8\xff", b"ID3", b"OggS", b"RIFF", b"fLaC", b"\xff\xfb")
 _CONTROL_BYTES = bytes([*range(9), *range(14, 27), *range(28, 32)])
@@ -49,7 +58,8 @@ def sniff(url: str, content_type: str, head: bytes, maybe_sitemap: bool) -> str 
         return HTML
     if label in ("application/xml", "text/xml") and b"<html" in head:
         return HTML
-    if label in ("", "application/octet-stream") and head.lstrip().startswith(b"<"):
+    is_unlabelled = label in ("", "application/octet-stream")
+    if is_unlabelled and _HTML_START.match(head) and urls.extension(url) not in _SOURCES:
         return HTML
     if maybe_sitemap and label.endswith("xml"):
         return SITEMAP

@@ -127,3 +127,19 @@ def test_each_piece_of_a_word_document_is_read_once(inside, text):
     section.header.paragraphs[0].text = section.first_page_header.paragraphs[0].text = "Ministry"
     document.save(data)
     assert read_document(BASE, "docx", "", data.getvalue(), {}).text == f"{text}\nMinistry"
+
+
+@pytest.mark.parametrize(
+    ("name", "start", "kind"),
+    [
+        ("post", b"<!-- title: Tea -->\n# Tea", None),
+        ("index.md", b"<!-- title: Tea -->\n<p>Tea", None),
+        ("data", b"<?xml version='1.0'?><prices>", None),
+        ("post", b" <!-- a --><!-- b -->\n<!DOCTYPE html>", "html"),
+        ("post", b"<P>Tea", "html"),
+        ("post", b"<!--" + b" licence" * 200, "html"),
+    ],
+    ids=range(6),
+)
+def test_an_unlabelled_file_is_html_only_if_it_starts_as_html_does(name, start, kind):
+    assert sniff(BASE + name, "application/octet-stream", start, False) == kind
