@@ -32,7 +32,7 @@ def top_up(folder: Path, starts: list[str], pages: int) -> None:
         frontier = Frontier(database)
         learner = Learner(database, frontier)
         for n in range(pages):
-            start = starts[int(len(starts) ** (n * 0.618 % 1)) - 1]
+            start = starts[int(len(starts) ** (n * 0.6180339887 % 1)) - 1]
             path = f"post-{n}/" if n % 4 == 0 else f"folder{n % 37}/page-{n}.html"
             record = Record(start + path, 3, parent=start, is_unread=False)
             if n % 50 == 1:

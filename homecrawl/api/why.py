@@ -179,7 +179,7 @@ def _is_lifted(reason: Reason, admission: Admission, entry: Entry) -> bool:
     if reason in (Reason.EMPTY, Reason.NOT_FOUND, Reason.OBSTACLE):
         return admission.filters.keep.match(entry.url) is not None
     if reason is Reason.LOGIN:
-        return any(host.publish for host in admission.host_settings(entry.url))
+        return any(host.publish for host in admission.logins.host_settings(entry.url))
     if reason is Reason.OUT_OF_SCOPE:
         return admission.reach(entry.url) is not None
     if reason is Reason.HIDDEN:

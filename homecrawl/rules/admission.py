@@ -13,7 +13,7 @@ from homecrawl.rules.filters import Filters
 from homecrawl.rules.logins import Logins, looks_like_logout
 from homecrawl.rules.secrets import secrets_in
 from homecrawl.rules.sites import Site, read_sites
-from homecrawl.settings import HostSettings, Settings, load_settings
+from homecrawl.settings import Settings, load_settings
 from homecrawl.storage.cache import Cache, Entry
 from homecrawl.workspace import Workspace
 
@@ -229,14 +229,6 @@ class Admission:
         """Why the user's rules keep a page with this title out of the index."""
         rule = self.filters.hiding_title(title)
         return Refusal(Reason.HIDDEN, str(rule)) if rule else None
-
-    def host_settings(self, url: str) -> list[HostSettings]:
-        return self.logins.host_settings(url)
-
-    def may_list(self, url: str) -> bool:
-        from homecrawl.rules.publication import may_list
-
-        return may_list(self, url)
 
 
 DOCUMENTS_OFF = Refusal(Reason.DOCUMENTS_OFF, "set documents = true under [crawl] to index these")

@@ -7,8 +7,7 @@ from typing import NamedTuple
 from homecrawl import urls
 from homecrawl.reasons import Reason, Refusal
 
-UNREACHABLE, CERTIFICATE = Reason.UNREACHABLE, Reason.CERTIFICATE
-TIMEOUT, BROKEN = Reason.TOO_SLOW, Reason.BROKEN_ANSWER
+_PASSING = (Reason.UNREACHABLE, Reason.CERTIFICATE, Reason.TOO_SLOW, Reason.BROKEN_ANSWER)
 REDIRECTS = (301, 302, 303, 307, 308)
 _REFRESH = re.compile(r"\s*([\d.]+)\s*[;, ]\s*(?:url\s*=\s*)?(['\"]?)(.+?)\2?\s*$", re.I)
 
@@ -75,7 +74,7 @@ class FetchError(Exception):
 
     @property
     def refusal(self) -> Refusal:
-        if self.kind in (UNREACHABLE, CERTIFICATE, TIMEOUT, BROKEN):
+        if self.kind in _PASSING:
             return Refusal(Reason(self.kind), self.detail)
         return Refusal(Reason.UNREACHABLE, str(self))
 

@@ -6,7 +6,7 @@ from pathlib import Path
 from urllib.parse import quote, unquote
 
 from homecrawl import urls
-from homecrawl.crawl.fetching.messages import UNREACHABLE, Fetcher, FetchError, Request, Response
+from homecrawl.crawl.fetching.messages import Fetcher, FetchError, Request, Response
 from homecrawl.errors import Refused
 from homecrawl.extract.file_types import SNIFF_BYTES
 from homecrawl.reasons import Reason
@@ -56,7 +56,7 @@ class Previews:
 def _read_folder(root: Path, rest: str, request: Request) -> Response:
     """Answer as a static host would. Nothing outside the folder is read, by `..` or by a link."""
     if not root.is_dir():
-        raise FetchError(UNREACHABLE, f"{root} is not a folder")
+        raise FetchError(Reason.UNREACHABLE, f"{root} is not a folder")
     name = unquote(rest.partition("?")[0])
     try:
         for candidate in (f"{name}/index.html", f"{name}/index.htm", name, f"{name}.html"):

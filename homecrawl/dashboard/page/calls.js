@@ -1,7 +1,7 @@
 // Asking the dashboard's server. calls.py lists the calls.
 
 const key = document.querySelector("meta[name=dashboard-key]")?.getAttribute("content") ?? "";
-const SHARE_OF_TIME = 0.025; // that polling may keep the server busy, beside a crawl
+const SHARE_OF_TIME = 0.02; // that polling may keep the server busy, beside a crawl
 
 /** Rejects with a message for the user. @param {string} name @returns {Promise<any>} */
 export async function call(name, text = "") {
