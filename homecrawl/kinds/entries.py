@@ -1,19 +1,19 @@
 """The entries of a listing: each a link to another page, with the text that stands under it."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 from msgspec import Struct
 
 from homecrawl import urls
 from homecrawl.extract.page import Link, Page, Section
 from homecrawl.extract.titles import title_parts
-from homecrawl.kinds.volatile import line_hash
+from homecrawl.kinds.volatile import DATE, YEAR, line_hash
 
 NAMES_OF_A_PAGE, OPENINGS_OF_A_PAGE, OPENINGS_OF_AN_ENTRY = 2, 8, 3
 _OPENING_WORDS, _OPENING_CHARACTERS = 4, 16
-_MOST_LINES_SEARCHED = 400  # for a link that shares its line with other text
-_SHORTEST_LEADING_LINK = 8  # characters
+_MOST_LINES = 2000  # that are searched for a link beside other text
+_EDGE, _LONGEST_DATE, _MOST_STRAY_LETTERS = 3, 40, 2  # characters
 _CUT_SHORT = "…", "...", "…]", "...]"
 
 
@@ -22,7 +22,7 @@ class ListEntry(Struct, array_like=True, gc=False):
 
     target: int  # the URL's number
     name: int  # the `opening` of the link's text
-    name_size: int
+    name_size: int  # with the dates and figures beside it
     text_size: int = 0
     openings: tuple[int, ...] = ()  # of its first lines
     looks_like_teaser: bool = False  # its name is a heading, or its text is cut short
@@ -63,77 +63,105 @@ def page_openings(page: Page) -> list[int]:
     return [opening(start) for start in starts if start][:OPENINGS_OF_A_PAGE]
 
 
-class _Links:
-    """Finds the link that a line is, or starts with. Links with one text are taken in order."""
+class LinkTexts:
+    """Finds the link text that a line is, starts with or ends with."""
 
-    def __init__(self, page: Page, line_count: int) -> None:
-        self._urls: dict[str, list[str]] = defaultdict(list)
-        for link in reversed(_links_to_others(page)):
-            self._urls[link.text].append(link.url)
+    def __init__(self, texts: Collection[str], line_count: int) -> None:
+        self._texts = texts
         self._by_start: dict[str, list[str]] = defaultdict(list)
-        for text in self._urls if line_count <= _MOST_LINES_SEARCHED else ():
-            self._by_start[text[:_SHORTEST_LEADING_LINK]].append(text)
-        self.repeated = tuple(text for text, found in self._urls.items() if len(found) > 1)
+        self._by_end: dict[str, list[str]] = defaultdict(list)
+        for text in sorted(texts, key=len, reverse=True) if line_count <= _MOST_LINES else ():
+            self._by_start[text[:_EDGE]].append(text)
+            self._by_end[text[-_EDGE:]].append(text)
 
-    def __bool__(self) -> bool:
-        return bool(self._urls)
+    def split(self, line: str) -> tuple[str, str]:
+        """The link text, if there is one, and the rest of the line. A link that ends a sentence
+        is not an entry: only one that follows a date or a number."""
+        if line in self._texts:
+            return line, ""
+        for text in self._by_start.get(line[:_EDGE], ()):
+            if line.startswith(text) and not line[len(text)].islower():
+                return text, line[len(text) :]
+        for text in self._by_end.get(line[-_EDGE:], ()):
+            if line.endswith(text) and _is_wordless(line[: -len(text)]):
+                return text, line[: -len(text)]
+        return "", line
 
-    def leading(self, line: str) -> str:
-        """The link's text, or nothing."""
-        if line in self._urls:
-            return line
-        texts = self._by_start.get(line[:_SHORTEST_LEADING_LINK])
-        return max(filter(line.startswith, texts), key=len, default="") if texts else ""
+
+def _is_wordless(text: str) -> bool:
+    """Such as a date, a size or a count."""
+    if len(text) > _LONGEST_DATE:
+        return False
+    undated = DATE.sub("", text) if YEAR.search(text) else text
+    return sum(map(str.isalpha, undated)) <= _MOST_STRAY_LETTERS
+
+
+class _Targets:
+    """Where each link text leads. Links with one text, such as "Read more", are taken in order."""
+
+    def __init__(self, page: Page) -> None:
+        self.urls: dict[str, list[str]] = defaultdict(list)
+        for link in reversed(_links_to_others(page)):
+            self.urls[link.text].append(link.url)
+        self.repeated = tuple(text for text, found in self.urls.items() if len(found) > 1)
 
     def take(self, text: str) -> int:
-        found = self._urls[text]
-        return int.from_bytes(
-            urls.fingerprint(found.pop() if len(found) > 1 else found[0]), "little"
-        )
+        found = self.urls[text]
+        url = found.pop() if len(found) > 1 else found[0]
+        return int.from_bytes(urls.fingerprint(url), "little")
 
 
 def find_entries(page: Page, main: Sequence[Section]) -> list[ListEntry]:
-    links = _Links(page, sum(section.text.count("\n") + 2 for section in main))
+    targets = _Targets(page)
+    if not targets.urls:
+        return []
+    texts = LinkTexts(targets.urls, sum(section.text.count("\n") + 2 for section in main))
     entries: list[ListEntry] = []
     open_entry, open_level = None, 0
-    for section in main if links else ():
-        lines = section.text.split("\n") if section.text else []
-        if name := section.heading and _link_of_section(section, links):
-            heading = section.heading
-            open_entry = ListEntry(links.take(name), opening(heading), len(heading), 0, (), True)
+    for section in main:
+        heading, lines = section.heading, section.text.split("\n") if section.text else []
+        if name := heading and _link_of_section(section, targets):
+            open_entry = ListEntry(targets.take(name), opening(heading), len(heading), 0, (), True)
             open_level = section.level
             entries.append(open_entry)
-        elif section.heading and section.level <= max(open_level - 1, 1):
+        elif heading and section.level <= max(open_level - 1, 1):
             open_entry = None
         if open_entry:
-            _add_text(open_entry, lines)
-        else:
-            entries += _entries_without_headings(lines, links)
+            for line in lines:
+                _add_text(open_entry, line)
+        elif found := _entries_without_headings(lines, texts, targets):
+            found[0].name_size += len(heading) if _is_wordless(heading) else 0
+            entries += found
     return entries
 
 
-def _link_of_section(section: Section, links: _Links) -> str:
+def _link_of_section(section: Section, targets: _Targets) -> str:
     """Its heading, or a "Read more" at its end."""
-    if links.leading(section.heading) == section.heading:
+    if section.heading in targets.urls:
         return section.heading
-    if section.level > 1 and section.text.endswith(links.repeated):
-        return next(filter(section.text.endswith, links.repeated))
+    if section.level > 1 and section.text.endswith(targets.repeated):
+        return next(filter(section.text.endswith, targets.repeated))
     return ""
 
 
-def _entries_without_headings(lines: list[str], links: _Links) -> list[ListEntry]:
+def _entries_without_headings(
+    lines: list[str], texts: LinkTexts, targets: _Targets
+) -> list[ListEntry]:
     entries: list[ListEntry] = []
     for line in lines:
-        if name := links.leading(line):
-            entries.append(ListEntry(links.take(name), opening(name), len(name)))
-            line = line[len(name) :]
-        if entries and line:
-            _add_text(entries[-1], [line])
+        name, rest = texts.split(line)
+        if name:
+            entries.append(ListEntry(targets.take(name), opening(name), len(name)))
+        if entries and rest:
+            _add_text(entries[-1], rest)
     return entries
 
 
-def _add_text(entry: ListEntry, lines: list[str]) -> None:
-    entry.text_size += sum(map(len, lines))
-    if room := OPENINGS_OF_AN_ENTRY - len(entry.openings):
-        entry.openings += tuple(map(opening, lines[:room]))
-        entry.looks_like_teaser |= any(line.endswith(_CUT_SHORT) for line in lines[:room])
+def _add_text(entry: ListEntry, line: str) -> None:
+    if _is_wordless(line):
+        entry.name_size += len(line)
+        return
+    entry.text_size += len(line)
+    if len(entry.openings) < OPENINGS_OF_AN_ENTRY:
+        entry.openings += (opening(line),)
+        entry.looks_like_teaser |= line.endswith(_CUT_SHORT)

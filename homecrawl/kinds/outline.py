@@ -21,6 +21,7 @@ EDGE_LINES = 100  # a template lies within this many lines of either end of a pa
 _LONGEST_SIZE = 2**16 - 1
 _LEAST_LISTED_SHARE = 0.3  # of the main text; with less in entries, they are not kept
 _MOST_ENTRIES = 200
+_WORDS_IN_A_TITLE = 3  # a shorter link is a step to the next day or month
 _DOWNLOADS = {"pdf", "doc", "docx", "rtf", "odt", "xls", "xlsx", "ods", "csv", "zip", "mp3", "mp4"}
 _FILE_NAME = re.compile(r"\w+(?:[-_]\w+){2,}|[a-z]{2,4}[-_ ]?\d{3,}|.*\.(?:jpe?g|png|gif)", re.I)
 _HOME_PATH = re.compile(r"/(?:(?:index|default|home)\.\w+)?", re.IGNORECASE)
@@ -152,6 +153,7 @@ def _describe_short_page(found: Outline, page: Page, lines: list[str]) -> None:
     named = "\n".join([page.title, *names, *text[:1], page.url])
     if volatile.YEAR.search(named) and (date := volatile.DATE.search(named)):
         found.date = date[0]
+        titles = [line for line in by_role[Role.LINK] if len(line.split()) >= _WORDS_IN_A_TITLE]
         # A month's grid is lines of one or two digits.
-        undated = [volatile.DATE.sub("", line) for line in (page.title, *names, *text)]
+        undated = [volatile.DATE.sub("", line) for line in (page.title, *names, *text, *titles)]
         found.undated_hash = line_hash("\n".join(u for u in undated if len(u) > 2))

@@ -146,8 +146,7 @@ def _as_empty(page: Outline, host: HostProfile, own: list[Line], text_size: int)
     if page.has_download or Feature.EMBEDDED_MEDIA in page.features:
         return None
     if page.undated_hash in host.blank_dates and text_size <= _ON_A_BLANK_PAGE:
-        has_entries = any(entry.looks_like_teaser or entry.text_size for entry in page.entries)
-        if not has_entries:
+        if not any(entry.looks_like_teaser for entry in page.entries):
             return Verdict(PageKind.EMPTY, "only its date tells it from others of a calendar")
     is_one_of_many = host.has_picture_pages and is_picture_page(page)
     is_a_file = page.is_named_like_a_file and Feature.SINGLE_IMAGE in page.features

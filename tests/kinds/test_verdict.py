@@ -36,6 +36,8 @@ def kinds(pages, made_up=None):
         (framed("Diary", "<p>There are no events."), PageKind.EMPTY),
         (framed("IMG_2041", '<img src="a.jpg">'), PageKind.EMPTY),
         (framed("Новости", TEASERS), PageKind.LISTING),
+        (framed("2019", LINKS.replace("<li>", "<li>2019-12-29 10:00")), PageKind.LISTING),
+        (framed("May 2019", LINKS.replace("<li>", "<dt>Thu 2 May 2019<dd>")), PageKind.LISTING),
         (framed("Fleet", f"<ul>{LINKS}</ul>"), PageKind.LISTING),
     ],
 )

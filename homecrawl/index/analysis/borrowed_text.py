@@ -4,17 +4,17 @@ Each line is compared with those pages' own text, so a word goes only if it find
 """
 
 import re
-from collections.abc import Collection, Container, Iterable, Iterator
+from collections.abc import Container, Iterable
 from typing import NamedTuple
 
 from homecrawl.extract.line_fates import Fate, apply_fates
 from homecrawl.extract.page import Page, Section
 from homecrawl.index.analysis import naming
+from homecrawl.kinds.entries import LinkTexts
 from homecrawl.kinds.volatile import line_hash
 
 _NOT_A_WORD = re.compile(r"[^\w\n]+")
 _WORDS_AT_ONCE = 4
-_MOST_LINES_SEARCHED = 200
 _BORROWED_SHARE = 0.6  # of a line
 _MOST_OF_AN_OWNER = 30_000  # characters; an excerpt is from the start of a page
 
@@ -64,15 +64,9 @@ def without_borrowed_text(
     return kept
 
 
-def without_links(lines: list[str], links: Collection[str]) -> Iterator[str]:
-    """The lines without the link texts that they are or start with."""
-    longest_first = (
-        sorted(links, key=len, reverse=True) if len(lines) < _MOST_LINES_SEARCHED else ()
-    )
-    for line in lines:
-        if line not in links:
-            start = next((text for text in longest_first if line.startswith(f"{text} ")), "")
-            yield line.removeprefix(start)
+def without_links(text: str, links: LinkTexts) -> str:
+    """The lines of a listing without the names of its entries."""
+    return "\n".join(filter(None, [links.split(line)[1] for line in text.split("\n")]))
 
 
 def _is_excerpt(words: list[str], running: str, section: Section) -> bool:

@@ -22,6 +22,7 @@ from homecrawl.index.analysis.link_texts import AnchorFiles
 from homecrawl.index.analysis.page_context import PageContext
 from homecrawl.index.analysis.stored_text import Passage, cut_into_pieces
 from homecrawl.index.scoring import LineKind
+from homecrawl.kinds.entries import LinkTexts
 from homecrawl.kinds.volatile import line_hash
 from homecrawl.settings import Field
 
@@ -107,8 +108,9 @@ def _own_text(
         page.sections, owners, context.template.kept, lent
     )
     pieces, passages = cut_into_pieces(sections)
+    names = LinkTexts(lent, sum(passage.text.count("\n") + 1 for passage in passages))
     for passage in passages:
-        passage.text = "\n".join(borrowed_text.without_links(passage.text.split("\n"), lent))
+        passage.text = borrowed_text.without_links(passage.text, names)
     return pieces, [passage for passage in passages if passage.text]
 
 
