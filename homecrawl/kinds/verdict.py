@@ -145,9 +145,9 @@ def _like_a_made_up_address(page: Outline, host: HostProfile) -> Verdict | None:
 def _as_empty(page: Outline, host: HostProfile, own: list[Line], text_size: int) -> Verdict | None:
     if page.has_download or Feature.EMBEDDED_MEDIA in page.features:
         return None
-    if page.undated_hash in host.blank_dates and text_size <= _ON_A_BLANK_PAGE:
-        if not any(entry.looks_like_teaser for entry in page.entries):
-            return Verdict(PageKind.EMPTY, "only its date tells it from others of a calendar")
+    is_blank_date = page.undated_hash in host.blank_dates and text_size <= _ON_A_BLANK_PAGE
+    if is_blank_date and not any(entry.looks_like_teaser for entry in page.entries):
+        return Verdict(PageKind.EMPTY, "only its date tells it from others of a calendar")
     is_one_of_many = host.has_picture_pages and is_picture_page(page)
     is_a_file = page.is_named_like_a_file and Feature.SINGLE_IMAGE in page.features
     if is_one_of_many or (is_a_file and not text_size):
@@ -167,7 +167,9 @@ def _as_listing(page: Outline, size: int, loan: Callable[[ListEntry], Loan]) -> 
     # One link above a short text is as likely to be its author or its category.
     has_teasers = len(teasers) > 1 or any(entry.looks_like_teaser for entry in teasers)
     borrowed = sum(its_loan.size for _, its_loan in loans)
-    if not (has_teasers or len(loans) >= _FEWEST_BARE_LINKS) or borrowed < _LISTED_SHARE * size:
+    is_a_list = has_teasers or len(loans) >= _FEWEST_BARE_LINKS
+    is_all_links = not teasers and borrowed >= size > 0
+    if not (is_all_links or (is_a_list and borrowed >= _LISTED_SHARE * size)):
         return None
     excerpts = sum(it.size for entry, it in loans if it.is_excerpt and entry.looks_like_teaser)
     is_archive = 2 * excerpts > borrowed
