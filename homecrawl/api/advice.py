@@ -61,6 +61,8 @@ def failure(admission: Admission, view: FrontierView, answers: int) -> str:
             cause = "the sitemap lists no page in scope" if is_sitemap else describe(record)
             cause = view.progress.host_problems.get(urls.host(record.url), cause)
             causes.append(f"{for_log(record.url)}: {cause}")
+        elif site.is_folder:
+            causes.append(f"{site.preview} holds no HTML file")
     return f"no page could be fetched. {_some(causes, '; ')}"
 
 

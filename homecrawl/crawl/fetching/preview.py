@@ -82,6 +82,13 @@ def _read_file(file: Path, request: Request) -> Response:
     return Response(200, {"content-type": label}, body)
 
 
+def lacks_home_page(site: Site) -> bool:
+    """Whether it is a folder without an index file, so that only its files can be asked for."""
+    if not site.is_folder or site.url != site.roots[0] or not (root := Path(site.preview)).is_dir():
+        return False
+    return not any((root / name).is_file() for name in ("index.html", "index.htm"))
+
+
 def folder_pages(site: Site) -> list[str]:
     """The public address of every HTML file in a folder."""
     public, root = site.roots[0], Path(site.roots[1])

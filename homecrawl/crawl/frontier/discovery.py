@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Callable
 
 from homecrawl import urls
-from homecrawl.crawl.fetching.preview import folder_pages
+from homecrawl.crawl.fetching.preview import folder_pages, lacks_home_page
 from homecrawl.crawl.frontier.frontier import Frontier
 from homecrawl.crawl.frontier.records import Priority, Record, State
 from homecrawl.crawl.learning.yields import Learner
@@ -123,7 +123,8 @@ class Discovery:
         return record
 
     def offer_starts(self) -> None:
-        for url in dict.fromkeys(site.url for site in self._rules.admission.sites):
+        sites = self._rules.admission.sites
+        for url in dict.fromkeys(site.url for site in sites if not lacks_home_page(site)):
             record = self.offer(Record(url, hops_left=0))
             if record.state is State.FAILED:  # the user has perhaps just mended what was wrong
                 record.is_stale = True
@@ -133,8 +134,7 @@ class Discovery:
     def offer_unlinked_files(self) -> None:
         """When the links are exhausted: the files of a folder that no link has led to."""
         for site in self._rules.admission.sites:
-            start = self._frontier.get(site.url)
-            is_wanted = not site.depth or (start is not None and start.state is State.FAILED)
+            is_wanted = not site.depth or lacks_home_page(site)
             for url in folder_pages(site) if site.is_folder and is_wanted else ():
                 plain = _INDEX_FILE.sub("", url)  # a link may leave out /index.html or .html
                 records = map(self._frontier.get, (url, plain, f"{plain}/"))

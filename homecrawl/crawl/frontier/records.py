@@ -205,6 +205,7 @@ class Progress(Struct):
     asked_again: dict[str, int] = field(default_factory=dict)  # live pages in a refresh, by host
     outside_links: dict[str, int] = field(default_factory=dict)  # by host
     host_problems: dict[str, str] = field(default_factory=dict)
+    host_pauses: dict[str, float] = field(default_factory=dict)  # seconds between requests
     barred_hosts: dict[str, str] = field(default_factory=dict)  # by the address guard, and why
     is_running: bool = False  # still set after a kill
     is_finished: bool = False  # the last run ended for lack of work

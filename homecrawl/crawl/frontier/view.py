@@ -99,8 +99,18 @@ class FrontierView:
         found = (self.get(url) for (url,) in self._database.all(sql, (CacheChange.REMOVED, count)))
         return list(filter(None, found))
 
-    def totals(self) -> list[Total]:
-        return [Total(*row) for row in self._database.all("SELECT * FROM totals WHERE urls > 0")]
+    def totals(self, host: str | None = None) -> list[Total]:
+        sql = "SELECT * FROM totals WHERE urls > 0"
+        rows = (
+            self._database.all(f"{sql} AND host = ?", (host,)) if host else self._database.all(sql)
+        )
+        return [Total(*row) for row in rows]
+
+    def host_totals(self) -> list[Total]:
+        """With the folders and patterns of each host added up."""
+        sql = """SELECT host, '', '', state, reason, brought, sum(urls), sum(pages), sum(bytes)
+            FROM totals WHERE urls > 0 GROUP BY host, state, reason, brought"""
+        return [Total(*row) for row in self._database.all(sql)]
 
     def counts(self) -> Counter[str]:
         """By State."""

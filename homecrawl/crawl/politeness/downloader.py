@@ -131,6 +131,7 @@ class Downloader:
         self._addresses.finished(host.name)
         self._hosts.finished(host, done.seconds, trouble, asked_for)
         self._progress.last_request = self._clock()
+        self._progress.host_pauses[host.name] = host.pause
         if is_page and trouble is Trouble.NONE:
             self._note_success(host, url, done)
         elif is_page and not asked_for:
