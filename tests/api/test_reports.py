@@ -9,7 +9,7 @@ from homecrawl import api
 from homecrawl.api.status import status
 from homecrawl.api.why import inspect, kind_and_variants, why
 from homecrawl.storage import database
-from tests.crawl.webs import Web, article, framed, prose
+from tests.crawl.webs import Web, article, framed
 from tests.helpers import tree_bytes, write
 from tests.server import page
 
@@ -63,8 +63,12 @@ def test_why_drops_its_advice_once_that_is_taken(tmp_path, file, before, after, 
 
 
 def test_reports_show_kinds_variants_and_soft_404s(tmp_path):
-    text = framed("Fees", f"<p>{prose(1, 200)}")
-    pages = {"/fees": text, "/copy": text, "/gone": framed("Page not found", "<p>Sorry.")}
+    head = '<link rel="alternate" hreflang="en" href="/fees"><link rel="alternate" hreflang="fr" href="/frais">'
+    pages = {
+        "/fees": article(1, head=head),
+        "/frais": article(2, head=head),
+        "/gone": framed("Page not found", "<p>Sorry."),
+    }
     web = Web(tmp_path, a=pages | {"/": article(0, *pages)})
     web.crawl()
     assert [(link.url, link.linked_from) for link in status(tmp_path).broken_links] == [
@@ -74,6 +78,6 @@ def test_reports_show_kinds_variants_and_soft_404s(tmp_path):
     found = status(tmp_path)
     assert found.kinds["not found"] == 1 and "Page not found" in found.broken_links[0].reason
     assert why(web.url("a", "/gone"), tmp_path).kind.startswith("not found: it says")
-    assert why(web.url("a", "/fees"), tmp_path).variants == [web.url("a", "/copy")]
-    kind, variants = kind_and_variants(inspect(web.url("a", "/copy"), tmp_path), tmp_path)
+    assert why(web.url("a", "/fees"), tmp_path).variants == [web.url("a", "/frais")]
+    kind, variants = kind_and_variants(inspect(web.url("a", "/frais"), tmp_path), tmp_path)
     assert kind.startswith("content") and variants == [web.url("a", "/fees")]

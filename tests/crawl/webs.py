@@ -52,7 +52,7 @@ class Web:
             request.url[len(urls.origin(request.url)) :],
         )
         self.log.append((name, path))
-        assert len(self.log) < 20_000, "the crawl does not end"
+        assert len(self.log) < 6000, "the crawl does not end"
         host = self.hosts.get(name) or self.hosts["any"]
         reply = host(path) if callable(host) else host.get(path)
         reply = Reply(200, reply) if isinstance(reply, str) else reply or Reply(404)

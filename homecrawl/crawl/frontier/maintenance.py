@@ -129,9 +129,10 @@ class Maintenance:
         return stamp > 0
 
     def _is_due_for_retry(self, record: Record) -> bool:
+        is_obstacle = record.brought is Yield.OBSTACLE and not record.asks_for_login
         if record.reason is Reason.GAVE_UP:
             tried_at = record.failed_at
-        elif record.reason is Reason.BOT_CHECK or record.brought is Yield.OBSTACLE:
+        elif record.reason is Reason.BOT_CHECK or is_obstacle:
             tried_at = record.checked_at
         else:
             return False

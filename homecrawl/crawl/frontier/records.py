@@ -105,6 +105,7 @@ class Record(Struct, array_like=True, gc=False):
     size: int = 0
     is_rendered: bool = False
     needs_scripts: bool = False
+    asks_for_login: bool = False
     brought: Yield | None = None
     was_useful: bool = False  # it had text of its own, or led to a page that had
     is_hub: bool = False  # new pages show up here

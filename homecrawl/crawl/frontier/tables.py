@@ -38,7 +38,7 @@ CREATE TABLE passages (hash INTEGER PRIMARY KEY, page INTEGER);
 CREATE TABLE checks (page INTEGER PRIMARY KEY, time REAL);
 CREATE TABLE held (page INTEGER UNIQUE, host TEXT, answer BLOB);
 CREATE TABLE changes (run TEXT, change TEXT, url TEXT);
-CREATE TABLE named (name TEXT PRIMARY KEY, value BLOB)
+CREATE TABLE named (name TEXT PRIMARY KEY, value BLOB NOT NULL)
 """
 # These follow from the links, so they are worked out again when the reach narrows.
 REPLAYED = ("urls", "totals", "links", "families", "patterns", "passages")

@@ -100,11 +100,8 @@ class FrontierView:
         return list(filter(None, found))
 
     def totals(self, host: str | None = None) -> list[Total]:
-        sql = "SELECT * FROM totals WHERE urls > 0"
-        rows = (
-            self._database.all(f"{sql} AND host = ?", (host,)) if host else self._database.all(sql)
-        )
-        return [Total(*row) for row in rows]
+        sql = "SELECT * FROM totals WHERE urls > 0" + (" AND host = ?" if host else "")
+        return [Total(*row) for row in self._database.all(sql, [host] if host else [])]
 
     def host_totals(self) -> list[Total]:
         """With the folders and patterns of each host added up."""

@@ -22,12 +22,13 @@ _LONG_LINE = 200  # characters; what is longer is prose, and is taken as it stan
 _WHEN = re.compile(
     r"\d{4}[-/.]\d\d?[-/.]\d\d?(?:t[\d:.+z]+)?|\d\d?[-/.]\d\d?[-/.]\d{4}"
     r"|\d\d?:\d\d(?::\d\d(?:\.\d+)?)?|\b\d[\d.,]* ?(?:ms|s|secs?|seconds)\b"
-    r"|\b\d\d?(?:st|nd|rd|th|\.)? (?:de )?[^\W\d]+\.?,? (?:de )?\d{4}\b"
-    r"|\b[^\W\d]+\.? \d\d?(?:st|nd|rd|th)?,? \d{4}\b"
+    r"|\b(?:[^\W\d]+,? )?\d\d?(?:st|nd|rd|th|\.)? (?:de )?[^\W\d]+\.?,? (?:de )?\d{4}\b"
+    r"|\b(?:[^\W\d]+, )?[^\W\d]+\.? \d\d?(?:st|nd|rd|th)?,? \d{4}\b"
 )
-_TOKEN = re.compile(r"\d+(?:[.,]\d+)*\b|\w+")
+_TOKEN = re.compile(r"\d+(?:[.,]\d+)*|\w+")
 _FIGURE = re.compile(r"[\d.,]+")
-_RANDOM_ID = re.compile(r"(?=(?:[a-z]*\d+[a-z]){2})\w{8,}|[0-9a-f]{12,}")
+_RANDOM_ID = re.compile(r"\b(?:(?=(?:[a-z]*+\d++[a-z]){2})\w{8,}|[0-9a-f-]{12,})\b")
+_MONTH = re.compile(r"\b[^\W\d]+ (?:de )?(?:19|2[01])\d\d\b")  # or any word before a year
 _CALENDAR_NUMBER = re.compile(r"0?\d|[1-4]\d|5[0-3]|(?:19|20|21)\d\d")  # a day, week or year
 
 
@@ -45,7 +46,7 @@ class Passage(NamedTuple):
 
     whole: int
     without_echoes: int | None
-    wording: int | None  # without figures too
+    wording: int | None  # its distinct words, without figures
     figures: int  # how many it has, with a fraction counting twice
 
 
@@ -67,11 +68,11 @@ def passages(page: Page, parent_title: str = "") -> list[Passage]:
         if len(line) > _LONG_LINE and not _WHEN.search(line[:_LONG_LINE].lower()):
             found.append(Passage(value := stable_id(line), value, value, 0))
             continue
-        every = [t for t in _tokens(_WHEN.sub(" ", line.lower())) if not _RANDOM_ID.fullmatch(t)]
-        own = [token for token in every if token not in echoes]
-        words = [token for token in own if not _FIGURE.fullmatch(token)]
+        steady = _RANDOM_ID.sub(" ", _WHEN.sub(" ", line.lower()))
+        own = [token for token in _tokens(_MONTH.sub(" ", steady)) if token not in echoes]
+        words = sorted({token for token in own if not _FIGURE.fullmatch(token)})
         figures = sum(_weight(token) for token in own if _FIGURE.fullmatch(token))
-        if whole := hashed(every):
+        if whole := hashed(_tokens(steady)):
             found.append(Passage(whole, hashed(own), hashed(words), figures))
     return found
 

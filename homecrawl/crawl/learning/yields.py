@@ -30,6 +30,7 @@ _TRIAL_PAGES = {
     Yield.NEAR_DUPLICATE: 64,
 }
 _SURE = (Yield.NOINDEX, Yield.LISTING)
+_USEFUL_FOR_ANOTHER_TRIAL, _MOST_EXTRA_TRIALS, _USUAL_GAPS = 20, 2, 5
 _FEATURE_TRIAL = 0.25  # of a pattern's trial, for each feature that is new to a barren family
 _SAMPLE_SPACING, _SURE_SAMPLE_SPACING = 2, 12  # sample n comes after this times n² URLs
 _MISSES_TO_DOUBT, _HITS_TO_TRUST, _SPOT_CHECK_EVERY = 3, 3, 16
@@ -48,6 +49,7 @@ class Yields(msgspec.Struct, array_like=True):
     is_sure: bool = True  # each of those misses was of a kind that is hard to mistake
     put_off: int = 0
     samples: int = 0
+    passed_over: int = 0  # by the sampling
 
     @property
     def id(self) -> int:
@@ -55,11 +57,10 @@ class Yields(msgspec.Struct, array_like=True):
 
     @property
     def is_barren(self) -> bool:
-        if not self.useful:
-            return self.doubt >= 0.999
-        # A pattern that has been useful, or useful only now and then, gets a longer trial.
-        usual_gap = (self.fetched - self.misses) / self.useful
-        return self.doubt >= 1 + min(self.useful, 48) / 16 + usual_gap / 4
+        """A pattern that has often been useful, or only now and then, gets a longer trial."""
+        trials = 1 + min(self.useful / _USEFUL_FOR_ANOTHER_TRIAL, _MOST_EXTRA_TRIALS)
+        usual_gap = (self.fetched - self.misses) / self.useful if self.useful else 0
+        return round(self.doubt, 6) >= trials and self.misses >= _USUAL_GAPS * usual_gap
 
     @property
     def is_mostly_useful(self) -> bool:
@@ -168,12 +169,12 @@ class Learner:
         if (is_doubtful or barren) and record.priority is Priority.NORMAL:
             return Advice.DEMOTE
         if barren and may_put_off and not record.is_sample:
-            spacing = _SURE_SAMPLE_SPACING if barren.is_sure else _SAMPLE_SPACING
-            record.is_sample = barren.put_off >= spacing * barren.samples**2
-            barren.samples += record.is_sample
-            barren.put_off += not record.is_sample
-            self._save(barren)
+            # A URL has several features, so those share their family's sample.
+            is_feature = barren is not exact and barren is not patterns.new_host
+            record.is_sample = self._is_sample(patterns.family if is_feature else barren, barren)
             if not record.is_sample:
+                barren.put_off += 1
+                self._save(barren)
                 shown = barren.pattern.narrowed(
                     patterns.constants if barren is not patterns.new_host else ()
                 )
@@ -184,6 +185,14 @@ class Learner:
         )
         is_spot_check = record.sequence % _SPOT_CHECK_EVERY == 0
         return Advice.FETCH if is_trusted and not is_spot_check else Advice.FETCH_AND_JUDGE
+
+    def _is_sample(self, counter: Yields, barren: Yields) -> bool:
+        spacing = _SURE_SAMPLE_SPACING if barren.is_sure else _SAMPLE_SPACING
+        is_sample = counter.passed_over >= spacing * counter.samples**2
+        counter.samples += is_sample
+        counter.passed_over += not is_sample
+        self._save(counter)
+        return is_sample
 
     def observe(self, record: Record, brought: Yield, credits_parent: bool = True) -> None:
         """Count what a URL brought. Only its first answer counts, unless a later one has text."""
@@ -227,7 +236,7 @@ class Learner:
         for record in self._frontier.put_off_by(yields.id) if yields.put_off else ():
             self._frontier.enqueue(record, Priority.LOW)
         yields.useful += 1
-        yields.misses = yields.put_off = yields.samples = 0
+        yields.misses = yields.put_off = yields.samples = yields.passed_over = 0
         yields.doubt, yields.is_sure = 0, True
 
     def sample_again(self) -> None:

@@ -12,7 +12,7 @@ HOSTS = ["https://refreshed.example/", "https://unfinished.example/"]
 
 
 class Sites:
-    """In the second edition, each even page has a line more, and /p1 has gone."""
+    """In the second edition, each even page has a line more, and three pages have gone."""
 
     def __init__(self, edition):
         self.edition, self.log = edition, []
@@ -25,7 +25,7 @@ class Sites:
             return "<p>home" + "".join(
                 f'<a href="/{p}"></a>' for p in ["private", "dead", *(f"p{n}" for n in range(20))]
             )
-        if path[0] != "p" or (self.edition == 2 and path == "p1"):
+        if path[0] != "p" or (self.edition == 2 and path in ("p1", "p3", "p5")):
             return None
         number = int(path[1:])
         text = f"<title>{url}</title><p>The story of {'abcdefghijklmnopqrst'[number] * 9}"
@@ -47,6 +47,6 @@ if __name__ == "__main__":
         api.crawl(HOSTS[0], fetcher=Sites(1), clock=lambda: BEGAN, **options)
         api.crawl(HOSTS[1], fetcher=Sites(1), clock=lambda: BEGAN, max_pages=4, **options)
         sites = Sites(2)
-        api.crawl(fetcher=sites, clock=lambda: BEGAN + 100, refresh=True, max_pages=34, **options)
+        api.crawl(fetcher=sites, clock=lambda: BEGAN + 100, refresh=True, max_pages=30, **options)
         Path(folder, "asked.txt").write_text("\n".join(sites.log), encoding="utf-8")
         shutil.make_archive(str(ARCHIVE.with_suffix("")), "zip", folder)

@@ -29,4 +29,4 @@ def test_it_opens_whole_and_nothing_is_fetched_again(tmp_path, has_new_sites_lin
     every = [host + path for host in HOSTS for path in ["", *(f"p{n}" for n in range(20))]]
     assert cached(tmp_path) == {url: sites.body(url).encode() for url in every if sites.body(url)}
     assert [run.run for run in history.runs(tmp_path)] == [1, 2, 3, 4]
-    assert status(tmp_path).done and api.build(tmp_path, jobs=1).pages == 40
+    assert status(tmp_path).done and api.build(tmp_path, jobs=1).pages == 36

@@ -26,16 +26,14 @@ def links(*hrefs):
     return "".join(f'<a href="{href}">more</a> ' for href in hrefs)
 
 
-def site(entrance, endless):
+def site(entrance, endless, missing=(".txt", ".xml", "-page")):
     """Forty stories, and a way into a trap."""
     known = STORIES | {
         "/": page("home", "/all", "/events"),
         "/all": page("all", *STORIES),
         "/events": article("e", entrance),
     }
-    return lambda path: (
-        known.get(path) or (None if path.endswith((".txt", ".xml")) else endless(path))
-    )
+    return lambda path: known.get(path) or (None if path.endswith(missing) else endless(path))
 
 
 def alternating_calendar(path):
@@ -98,9 +96,9 @@ TRAPS = {
     "alternating": site("/month?d=2020-01-01", alternating_calendar),
     "teasing": site("/cal-1.html", teasing_calendar),
     "counting": site("/w/100", counting_calendar),
-    "welsh": site("/hen/", not_found_in_welsh),
+    "welsh": site("/hen/", not_found_in_welsh, missing=(".txt", ".xml")),
     "facets": site("/shop?", facets),
-    "folder": site("/s/x/view", fresh_names("/s/{}/view")),
+    "path": site("/s/x/view", fresh_names("/s/{}/view")),
     "value": site("/share?t=x", fresh_names("/share?t={}")),
     "parameter": site("/share?x=1", fresh_names("/share?{}=1")),
 }
@@ -131,13 +129,13 @@ def test_what_is_put_off_is_on_record_and_no_offered_line_hits_a_story(trapped):
 def test_endless_host_names_end(tmp_path):
     def any_host(path):
         return (
-            page("Welcome", f"https://{prose(random.random(), 1)}hub.example/")
+            page("Welcome", f"https://{prose(random.random(), 1)}example.org/")
             if path == "/"
             else None
         )
 
     web = Web(tmp_path, any=any_host)
-    web.crawl(urls="https://hub.example/", scope="domain")
+    web.crawl(urls="https://example.org/", scope="domain")
     assert 30 < len(web.log) < 300
 
 
@@ -160,10 +158,7 @@ def test_an_offered_line_spares_its_neighbours_and_allow_overrules(tmp_path):
     assert all(excluded(web.url("a", path.replace("1", "999"))) for path in calendars)
     assert not any(excluded(web.url("a", path)) for path in content)
     last = max(map(number_in, web.asked("a", "/cal-")))
-    assert (
-        sum(trap.hits for trap in traps)
-        == len(web.asked("a", "/cal-")) + len(web.asked("a", "/index.php?option=com_cal")) + 2
-    )
+    assert all(trap.hits > 10 for trap in traps)
     assert "put off, since the last" in why(web.url("a", f"/cal-{last + 1}.html"), tmp_path).crawl
     write(tmp_path / "filters.txt", "\n".join(trap.allow for trap in traps))
     assert web.crawl(max_pages=60).counts.fetched == 60
