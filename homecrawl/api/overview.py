@@ -66,16 +66,17 @@ def overview(dir: PathLike = ".") -> Overview:
 def host_parts(host: str, dir: PathLike = ".") -> HostParts:
     workspace = Workspace(dir)
     with open_view(workspace) as view:
-        totals = [total for total in view.totals() if total.host == host]
-        return tallies.parts_of(host, totals, Filters.read(workspace.filters))
+        return tallies.parts_of(host, view.totals(host), Filters.read(workspace.filters))
 
 
 def read_overview(workspace: Workspace, admission: Admission, view: FrontierView) -> Overview:
-    totals, samples, is_running = view.totals(), view.samples(), workspace.is_running("crawl")
+    totals, samples, is_running = view.host_totals(), view.samples(), workspace.is_running("crawl")
     counts = {state.value: 0 for state in _ALWAYS_COUNTED}
     counts |= tallies.count_by(totals, lambda total: total.state)
     by_state = tallies.grouped(totals, lambda total: total.state if total.reason else "")
     hosts = tallies.by_host(totals, view.progress, admission.filters)
+    pauses = view.progress.host_pauses
+    slowest = max((host.queued * pauses.get(host.name, 0) for host in hosts), default=0)
     return Overview(
         running=is_running,
         done=has_nothing_to_fetch(admission, view),
@@ -92,7 +93,7 @@ def read_overview(workspace: Workspace, admission: Admission, view: FrontierView
         },
         free_disk=shutil.disk_usage(workspace.cache).free,
         samples=samples,
-        time_left=time_left(samples) if is_running else None,
+        time_left=time_left(samples, slowest) if is_running else None,
         host_table=hosts,
         latest=list(map(_page, view.latest(_PAGES_SHOWN))),
         heaviest=list(map(_page, view.heaviest(_PAGES_SHOWN))),

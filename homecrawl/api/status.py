@@ -132,7 +132,7 @@ def status(dir: PathLike = ".", thorough: bool = True) -> Status:
                 for page in overview.heaviest[:_TOP]
             ],
             traps=_traps(view, problems),
-            broken_links=_broken_links(admission, view, problems, built.broken, thorough),
+            broken_links=_broken_links(view, problems, built.broken, thorough),
             waiting_hosts=advice.host_problems(view),
             closed_hosts=advice.closed_hosts(admission, view),
             left_out=advice.left_out_lines(admission, view),
@@ -195,18 +195,16 @@ def _traps(view: FrontierView, problems: list[Record]) -> list[Trap]:
 
 
 def _broken_links(
-    admission: Admission,
     view: FrontierView,
     problems: list[Record],
     by_build: dict[str, str],
     count_links: bool,
 ) -> list[BrokenLink]:
     """The most-linked first, each with some of the pages that hold it or a redirect to it."""
-    folders = {site.url for site in admission.sites if site.is_folder}  # need no index.html
     broken = {
         record.url: BrokenLink(record.url, reason, 0, list(filter(None, [record.parent])))
         for record in problems
-        if record.url not in folders and (reason := _why_broken(record))
+        if (reason := _why_broken(record))
     }
     for url, reason in by_build.items():
         if (record := view.get(url)) and record.state is State.CACHED:

@@ -60,13 +60,14 @@ def preview_rule(line: str, dir: PathLike = ".") -> RulePreview:
 
 
 def _candidates(view: FrontierView, rules: list[Rule]) -> Iterator[Record]:
-    """A prefix concerns one host, so only that host's records need to be read."""
+    """A prefix concerns one host, so only its records need to be read. They lack the URLs that
+    were never queued, which matter to `allow`."""
     [rule, *_] = rules
-    if rule.kind != "prefix" or rule.value.startswith("/"):
+    if rule.kind != "prefix" or rule.value.startswith("/") or rule.verb == "allow":
         yield from view.records()
         return
     named = rule.value.partition("/")[0]
-    for host in sorted({total.host for total in view.totals()}):
+    for host in sorted({total.host for total in view.host_totals()}):
         if host.removeprefix("www.") == named:
             yield from view.records(host)
 

@@ -14,6 +14,7 @@ from homecrawl.reasons import Reason
 from homecrawl.rules.filters import Filters
 
 _MOST_PARTS = 200  # folders, and patterns, of one host
+_LONG_PAUSE = 1  # seconds
 # A runaway has had a fair trial, has brought little content, and has more URLs to come.
 _FAIR_TRIAL, _LITTLE_CONTENT = 15, 0.25
 # Or its queue is large, outgrows what has been fetched, and outweighs all other hosts' together.
@@ -143,7 +144,9 @@ def _why_waiting(host: HostTally, totals: list[Total], progress: Progress) -> st
     if barred := progress.barred_hosts.get(host.name):
         return barred
     if host.queued:
-        return progress.host_problems.get(host.name, "")
+        pause = progress.host_pauses.get(host.name, 0)
+        pace = f"{pause:g} s between requests" if pause >= _LONG_PAUSE else ""
+        return progress.host_problems.get(host.name, pace)
     is_barred = not host.bytes and any(total.reason == Reason.ROBOTS_TXT for total in totals)
     return "its robots.txt bars the crawl" if is_barred else ""
 

@@ -13,7 +13,7 @@ from homecrawl.api.status import status
 from homecrawl.crawl.frontier.records import Sample
 from homecrawl.dashboard.server import serving_dashboard
 from tests.helpers import write
-from tests.server import page
+from tests.server import Reply, page
 
 
 class Client:
@@ -90,9 +90,13 @@ def test_each_rows_line_hits_that_rows_urls_and_status_has_the_same_facts(client
 
 def test_a_host_that_waits_says_why(client, serve, tmp_path):
     barred = serve({"/robots.txt": "User-agent: *\nDisallow: /"})
-    api.crawl([barred.url, serve({"/": page("home")}).url], dir=tmp_path)
+    slow = serve()
+    write(tmp_path / "homecrawl.toml", f'hosts."{slow.host}".delay = 5')
+    busy = serve(fallback=Reply(503, "", {"Retry-After": "600"}))
+    api.crawl([barred.url, slow.url, busy.url], dir=tmp_path, max_seconds=1.5)
     notes = {host["name"]: host["waiting"] for host in client.call("overview")["host_table"]}
-    assert "robots.txt" in notes.pop(barred.host) and list(notes.values()) == [""]
+    assert "robots.txt" in notes[barred.host] and "503" in notes[busy.host]
+    assert notes[slow.host] == "5 s between requests"
 
 
 def test_the_time_left_follows_the_recent_pace():

@@ -42,7 +42,8 @@ const isMarked = (row) => row.may_be_runaway && !row.rule;
 const NOTE = {
   title: "Note",
   kind: "note",
-  value: (row) => row.rule || row.waiting || (row.may_be_runaway ? "May be a runaway" : ""),
+  value: (row) =>
+    row.rule || [row.may_be_runaway && "May be a runaway", row.waiting].filter(Boolean).join("; "),
 };
 
 /** @param {any} row */
