@@ -20,6 +20,7 @@ _CUT_SHORT = "…", "...", "…]", "...]"
 class ListEntry(Struct, array_like=True, gc=False):
     """Sizes are in characters."""
 
+    line: int  # the hash of the line that holds the link
     target: int  # the URL's number
     name: int  # the `opening` of the link's text
     name_size: int  # with the dates and figures beside it
@@ -121,7 +122,8 @@ def find_entries(page: Page, main: Sequence[Section]) -> list[ListEntry]:
     for section in main:
         heading, lines = section.heading, section.text.split("\n") if section.text else []
         if name := heading and _link_of_section(section, targets):
-            open_entry = ListEntry(targets.take(name), opening(heading), len(heading), 0, (), True)
+            open_entry = _entry(heading, heading, targets.take(name))
+            open_entry.looks_like_teaser = True
             open_level = section.level
             entries.append(open_entry)
         elif heading and section.level <= max(open_level - 1, 1):
@@ -151,10 +153,14 @@ def _entries_without_headings(
     for line in lines:
         name, rest = texts.split(line)
         if name:
-            entries.append(ListEntry(targets.take(name), opening(name), len(name)))
+            entries.append(_entry(line, name, targets.take(name)))
         if entries and rest:
             _add_text(entries[-1], rest)
     return entries
+
+
+def _entry(line: str, name: str, target: int) -> ListEntry:
+    return ListEntry(line_hash(line), target, opening(name), len(name))
 
 
 def _add_text(entry: ListEntry, line: str) -> None:

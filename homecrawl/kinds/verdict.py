@@ -4,6 +4,8 @@ from collections.abc import Callable
 from enum import StrEnum
 from typing import NamedTuple
 
+from msgspec.structs import replace
+
 from homecrawl.extract.page import Feature
 from homecrawl.kinds.entries import ListEntry
 from homecrawl.kinds.host_profile import HostProfile, is_picture_page
@@ -75,6 +77,9 @@ def judge(
     """With less known of the host and of the linked pages, the verdict is provisional."""
     if page.middle_size > _ON_A_PARKING_PAGE and not page.entries:
         return CONTENT
+    if any(entry.line in host.repeated_lines for entry in page.entries):  # an unmarked menu
+        entries = [entry for entry in page.entries if entry.line not in host.repeated_lines]
+        page = replace(page, entries=entries)
     own = [line for line in page.lines() if line.hash not in host.repeated_lines]
     text_size = page.middle_size + sum(line.size for line in own if line.role == Role.TEXT)
     link_size = sum(line.size for line in own if line.role == Role.LINK)
@@ -168,7 +173,7 @@ def _as_listing(page: Outline, size: int, loan: Callable[[ListEntry], Loan]) -> 
     has_teasers = len(teasers) > 1 or any(entry.looks_like_teaser for entry in teasers)
     borrowed = sum(its_loan.size for _, its_loan in loans)
     is_a_list = has_teasers or len(loans) >= _FEWEST_BARE_LINKS
-    is_all_links = not teasers and borrowed >= size > 0
+    is_all_links = not (teasers or page.has_download) and borrowed >= size > 0
     if not (is_all_links or (is_a_list and borrowed >= _LISTED_SHARE * size)):
         return None
     excerpts = sum(it.size for entry, it in loans if it.is_excerpt and entry.looks_like_teaser)
