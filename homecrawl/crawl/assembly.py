@@ -100,7 +100,7 @@ class Parts:
         # A page's way.
         self.scanner = scanner = Scanner(events, rules)
         self.store = store = AnswerStore(rules, held.pairs, clock, run.id)
-        rendering = Rendering(settings, events, downloader, store)
+        rendering = Rendering(rules.admission, events, downloader, store)
         for close in (scanner.close, threads.close, rendering.close, store.close):  # the last first
             stack.callback(close)
         guesses = Guesses(

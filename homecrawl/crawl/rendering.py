@@ -10,7 +10,7 @@ from homecrawl.crawl.fetching.messages import FetchError, Response
 from homecrawl.crawl.politeness.downloader import Downloader, SideRequest
 from homecrawl.crawl.storing import AnswerStore, PageRequest, Stored
 from homecrawl.crawl.threads import Events, Threads, all_cores
-from homecrawl.settings import Settings
+from homecrawl.rules.admission import Admission
 
 _BACKLOG = 2
 
@@ -19,10 +19,10 @@ class Rendering:
     """Renders pages one at a time, and stores what their scripts leave."""
 
     def __init__(
-        self, settings: Settings, events: Events, downloader: Downloader, store: AnswerStore
+        self, admission: Admission, events: Events, downloader: Downloader, store: AnswerStore
     ) -> None:
         self._events, self._downloader, self._store = events, downloader, store
-        self._renderer = Renderer(settings, self._resource)
+        self._renderer = Renderer(admission.settings, self._resource, admission.logins)
         self._thread = Threads(events, 1, all_cores())
         self._awaited: Future[Answer] | None = None
 

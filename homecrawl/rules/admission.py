@@ -117,7 +117,7 @@ class Admission:
                 break
             old, url = url, entry.first_location
             self.adopted.add(url)
-            if secrets_in(site.url):
+            if secrets_in(site.url, is_start=True):
                 self.logins.add_token_host(url)
             self._site_of.setdefault(url, site)
             if urls.bare(url) == f"{urls.bare(old)}/":  # /docs turned out to be a folder

@@ -63,7 +63,9 @@ class Logins:
         self._tokens: set[tuple[str, str]] = set()  # each with its parameter's name
         self._token_hosts: set[str] = set()
         for site in sites:
-            if found := secrets_in(site.url) + secrets_in(site.preview):
+            if found := secrets_in(site.url, is_start=True) + secrets_in(
+                site.preview, is_start=True
+            ):
                 self._tokens.update(found)
                 self.add_token_host(site.url)
         self._long_tokens = [
@@ -74,7 +76,8 @@ class Logins:
         self.exist = bool(self._tokens) or any(map(is_login, settings.hosts.values()))
 
     def add_token_host(self, url: str) -> None:
-        """Note a host that a start URL's token has reached, by a redirect, a link or a cookie."""
+        """Note a host that a start URL's token has reached, by a redirect, a link or a cookie, or
+        whose scripts show what they got with a login."""
         self._token_hosts.add(urls.host(url).removeprefix("www."))
 
     def is_token_host(self, url: str) -> bool:
@@ -94,8 +97,10 @@ class Logins:
         if not self.exist:
             return False
         # A private page can link to a signed address on any host, such as a file store.
-        is_signed = self.holds_token(url) or bool(secrets_in(url))
-        return is_signed or self.is_token_host(url) or any(map(is_login, self.host_settings(url)))
+        return self.open_host_of(url) or self.holds_token(url) or bool(secrets_in(url))
+
+    def open_host_of(self, url: str) -> bool:
+        return self.is_token_host(url) or any(map(is_login, self.host_settings(url)))
 
     def host_settings(self, url: str) -> list[HostSettings]:
         """Those of the URL's host, and of the preview that it is read from."""

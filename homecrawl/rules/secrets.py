@@ -15,24 +15,29 @@ _SECRET_NAME = re.compile(
 _LIKELY_NAME = re.compile(
     r"(?!.*(?:page|next|skip|continuation|resumption)).*(?:token|signature|hmac)|auth|sig|pass|pw"
 )
-_POSSIBLE_NAME = re.compile(r".*(?:key|nonce)|code|ticket|session|sid|access|invite")
+_POSSIBLE_NAME = re.compile(r".*nonce|ticket|session|sid")
+# With a random value these more often name a record, so they count only in a start URL.
+_NAME_IN_A_START_URL = re.compile(r".*key|code|access|invite")
 _SHORTEST_LIKELY, _SHORTEST_POSSIBLE = 5, 12
 _WORDS_OR_NUMBER = re.compile(r"[A-Za-z][a-z]*+(?:[-_+. ](?:[A-Za-z][a-z]*+|\d++))*+|[\d-]+")
 
 
-def secrets_in(url: str) -> list[tuple[str, str]]:
+def secrets_in(url: str, is_start: bool = False) -> list[tuple[str, str]]:
     """The name and the decoded value of each parameter that looks like a login."""
     found = ((name, unquote(value)) for name, value in _PARAMETER.findall(url))
-    return [(name, value) for name, value in found if _is_secret(_plain(name), value)]
+    return [(name, value) for name, value in found if _is_secret(_plain(name), value, is_start)]
 
 
-def _is_secret(name: str, value: str) -> bool:
+def _is_secret(name: str, value: str, is_start: bool) -> bool:
     if _SECRET_NAME.fullmatch(name):
         return bool(value)
     if _LIKELY_NAME.fullmatch(name):
         return len(value) >= _SHORTEST_LIKELY
     is_random = len(value) >= _SHORTEST_POSSIBLE and not _WORDS_OR_NUMBER.fullmatch(value)
-    return is_random and bool(_POSSIBLE_NAME.fullmatch(name))
+    is_named_so = _POSSIBLE_NAME.fullmatch(name) or (
+        is_start and _NAME_IN_A_START_URL.fullmatch(name)
+    )
+    return is_random and bool(is_named_so)
 
 
 def for_log(url: str) -> str:
@@ -57,5 +62,5 @@ def _plain(name: str) -> str:
 
 
 def _may_name_a_secret(name: str) -> bool:
-    patterns = _SECRET_NAME, _LIKELY_NAME, _POSSIBLE_NAME
+    patterns = _SECRET_NAME, _LIKELY_NAME, _POSSIBLE_NAME, _NAME_IN_A_START_URL
     return any(pattern.fullmatch(_plain(name)) for pattern in patterns)

@@ -16,6 +16,7 @@ import pytest
 from homecrawl import api
 from homecrawl.api import updating
 from homecrawl.api.scheduling import schedule
+from homecrawl.workspace import Workspace
 from tests.helpers import ROOT, cli, write
 from tests.server import page
 
@@ -42,14 +43,13 @@ def test_update_refreshes_each_source_and_builds_the_site_as_it_was_built(serve,
     assert len(api.update(home, jobs=1, full=True).crawls) == 2
     assert api.search("kettle", dir=home).total == 2 and is_offline(home)
 
-    write(tmp_path / "after/a/sites.txt", "ftp://wrong")
     sites["b"].routes["/"] = page("old b teapot")
-    with pytest.raises(api.UsageError, match="sites.txt line 1"):
+    busy = Workspace(tmp_path / "after/a").lock("crawl")
+    with busy, pytest.raises(api.HomecrawlError, match="the site is built, but a refresh failed"):
         api.update(home, jobs=1, full=True)
-    write(tmp_path / "after/a/sites.txt", sites["a"].url)
+    assert api.search("teapot", dir=home).total == 1
     api.build(home, sources=[tmp_path / "after/b"], jobs=1)
     assert len(api.update(home, jobs=1).crawls) == 1 and not is_offline(home)
-    assert api.search("teapot", dir=home).total == 1
 
 
 def test_update_after_an_upgrade_keeps_the_offline_form_or_asks_for_the_sources(serve, tmp_path):

@@ -10,7 +10,7 @@ import pytest
 from homecrawl import api
 from homecrawl.rules.logins import looks_like_logout
 from homecrawl.rules.secrets import for_log, secrets_in
-from tests.helpers import cached_paths, cli, fill_cache, tree_bytes, write
+from tests.helpers import cached, cached_paths, cli, fill_cache, tree_bytes, write
 from tests.server import Reply, page, redirect
 
 TOKEN = "s3cr3tT0kenValue"
@@ -93,6 +93,31 @@ def test_a_token_makes_private_the_hosts_that_its_cookie_opens(serve, tmp_path):
     assert [p.title for p in api.pages(tmp_path)] == ["news"]
 
 
+def test_a_records_random_key_stays_in_its_address(serve, tmp_path):
+    record, signed = "/view?key=3f2504e0-4f89-11d3", "/file?X-Amz-Signature=0a1b2c3d"
+    public = serve({"/": page("home", record), record: page("public record"), signed: page("plan")})
+    private = serve({"/": page("start", record, public.url + signed), record: page("own record")})
+    write(
+        tmp_path / "homecrawl.toml", f'hosts."{private.host}" = {{username = "me", publish = true}}'
+    )
+    api.crawl([public.url, private.url], dir=tmp_path)
+    assert signed in public.paths
+    assert {p.url for p in api.pages(tmp_path)} == {
+        site.url + path for site in (public, private) for path in ("/", record)
+    }
+
+
+def test_a_public_shell_that_shows_private_data_is_private(serve, tmp_path, chromium):
+    data = serve({"/": Reply(200, "minutes", {"Access-Control-Allow-Origin": "*"})})
+    script = f"fetch('{data.url}').then(r => r.text()).then(text => document.body.append(text))"
+    shell, public = serve({"/": f"<body><script>{script}</script>"}), serve({"/": page("weather")})
+    settings = f'crawl.allow_private = ["127.0.0.1"]\nhosts."{data.host}".username = "me"'
+    write(tmp_path / "homecrawl.toml", settings)
+    api.crawl([shell.url, public.url], dir=tmp_path, render=True)
+    assert b"minutes<" in cached(tmp_path)[f"{shell.url}/"]
+    assert [p.title for p in api.pages(tmp_path)] == ["weather"]
+
+
 def test_the_stream_leaves_out_what_the_index_does(serve, tmp_path):
     private = serve({"/": page("minutes")})
     noindex = page("draft", head="<meta name=robots content=noindex>")
@@ -129,7 +154,7 @@ def test_the_stream_keeps_to_the_columns_of_an_older_file(serve, tmp_path):
     ],
 )
 def test_a_login_is_told_from_a_parameter_that_selects_content(query, is_secret):
-    assert bool(secrets_in(f"https://a.example/?{query}")) == is_secret
+    assert bool(secrets_in(f"https://a.example/?{query}", is_start=True)) == is_secret
 
 
 def test_the_log_shows_no_secret(serve, tmp_path):
@@ -138,7 +163,7 @@ def test_the_log_shows_no_secret(serve, tmp_path):
     )
     site = serve({f"/?access_token={TOKEN}": Reply(200, "<p>home", {"Set-Cookie": "s=biscuit"})})
     log = cli(tmp_path, "--verbose", "crawl", f"{site.url}/?access_token={TOKEN}").stderr
-    assert TOKEN not in log and "biscuit" not in log
+    assert "/?access_token=***" in log and TOKEN not in log and "biscuit" not in log
 
 
 @pytest.mark.parametrize(

@@ -20,6 +20,7 @@ from homecrawl.crawl.fetching.messages import REDIRECTS, Response
 from homecrawl.errors import HomecrawlError, Refused, UsageError, missing_extra
 from homecrawl.extract.decoding import Source, decode_html, encode_html
 from homecrawl.reasons import Reason
+from homecrawl.rules.logins import Logins
 from homecrawl.settings import MB, Settings
 
 if TYPE_CHECKING:
@@ -118,8 +119,8 @@ def check_installed(settings: Settings) -> str:
 class Renderer:
     """The browser, started on first use. All calls must come from one thread."""
 
-    def __init__(self, settings: Settings, get: GetResource) -> None:
-        self._settings, self._get = settings, get
+    def __init__(self, settings: Settings, get: GetResource, logins: Logins) -> None:
+        self._settings, self._get, self.logins = settings, get, logins
         self._stack = ExitStack()
         self._browser: Browser | None = None
         self._scripts: dict[str, Response] = {}
@@ -232,6 +233,9 @@ class _Rendering:
             if value.isascii() and not _OUR_HEADERS.fullmatch(name)
         }
         response = self._renderer.resource(url, headers, kind == "Script")
+        logins = self._renderer.logins
+        if response and logins.open_host_of(url) and not logins.open_host_of(self._url):
+            logins.add_token_host(self._url)  # a public shell that shows private data
         self._last_activity = time.monotonic()
         self._waited += self._last_activity - began
         return response
