@@ -13,7 +13,6 @@ from homecrawl.index.analysis.link_analysis import Linking
 from homecrawl.index.analysis.page_context import indexed_hosts
 from homecrawl.index.analysis.survey import survey_pages
 from homecrawl.index.plan import Plan, make_plan
-from homecrawl.index.postings import merge
 from homecrawl.index.postings.inversion import invert_documents
 from homecrawl.index.request import BuildOutcome, BuildResult, Work
 from homecrawl.index.site import output
@@ -83,7 +82,7 @@ def _parse(work: Work) -> Synced:
 
 
 def _select(work: Work) -> Selection:
-    work.pool.prepare(merge.merge)  # the workers load numpy while the pages are selected
+    work.pool.prepare(invert_documents)  # the workers load its modules while the pages are selected
     selection = select_pages(work.catalogs, work.scratch)
     give_back_memory()
     return selection
