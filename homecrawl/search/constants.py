@@ -36,4 +36,5 @@ LAST_WORD_ROOM, BREAK_ROOM = 20, 30  # before a snippet's end: after a match, an
 LINES_TRIED, SPANS_TRIED = 30, 50
 MINOR_WORD = 6  # in a longer query, a word this many times lighter than the heaviest is not marked
 MOST_SECTIONS = 3
+SECTION_PLACES = 3  # for the first results, further text blocks are fetched to find sections
 SECTION_PERCENT = 66  # of the query's weight, which a further section must match

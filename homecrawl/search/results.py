@@ -14,10 +14,11 @@ from homecrawl.search.snippets import make_snippet
 _NOT_IN_FRAGMENT = re.compile(r"""[^!#-&(-;=?-\[\]_a-z~]""")
 
 
-def describe(evidence: Evidence, marker: Marker, page: int, block: int, is_pinned: bool) -> Result:
+def describe(
+    evidence: Evidence, marker: Marker, page: int, blocks: list[int], is_pinned: bool
+) -> Result:
     index = evidence.lookup.index
-    blocks = dict.fromkeys([block, *ranking.heading_blocks(page, evidence.wants)])
-    pieces = [piece for each in blocks for piece in index.pieces(page, each)]
+    pieces = [piece for block in dict.fromkeys(blocks) for piece in index.pieces(page, block)]
     about, text = pieces[0].about, "\n".join(piece.text for piece in pieces)
     snippet = make_snippet(marker, about["name"], about.get("description", ""), text)
     missing = [

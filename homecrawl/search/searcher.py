@@ -6,9 +6,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from homecrawl.errors import HomecrawlError
-from homecrawl.search import results
+from homecrawl.search import ranking, results
 from homecrawl.search.answers import Answer
-from homecrawl.search.constants import BUDGET_GROWTH, RESULTS_PER_BUDGET
+from homecrawl.search.constants import BUDGET_GROWTH, RESULTS_PER_BUDGET, SECTION_PLACES
 from homecrawl.search.facets import count_facets
 from homecrawl.search.filters import language_tag
 from homecrawl.search.index import Index
@@ -78,8 +78,9 @@ def _answer(index: Index, typed: str, options: _Options, may_correct: bool) -> A
         if matches.is_settled:
             break
     marker, found = Marker(lookup, wants, query.phrases), []
-    for page, block in matches.shown:
-        result = results.describe(evidence, marker, page, block, page == order.pinned)
+    for place, (page, block) in enumerate(matches.shown):
+        further = ranking.heading_blocks(page, wants) if place < SECTION_PLACES else []
+        result = results.describe(evidence, marker, page, [block, *further], page == order.pinned)
         if options.explain:
             result.explanation.extend(results.explain(evidence, page, block))
         if options.variants:

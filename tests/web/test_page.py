@@ -11,6 +11,7 @@ from playwright.sync_api import expect
 
 from homecrawl import api
 from tests.helpers import ROOT, fill_cache, write
+from tests.search import test_answers
 from tests.server import Reply, page
 
 HOSTILE = "&lt;img src=x onerror=alert(1)&gt;"
@@ -128,6 +129,48 @@ def test_the_keyboard(tab, address):
     tab.go_back()
     box.press("Escape")
     expect(links(tab)).to_have_count(0)
+
+
+def test_a_result_shows_its_source_its_sections_and_on_request_its_variants(
+    browser, serve, tmp_path
+):
+    head = '<meta property="article:published_time" content="2024-05-03"><meta property="og:site_name" content="Port Office">'
+    sections = "".join(
+        f"<h2 id=s{n}>Ferry {name}</h2><p>About {name}."
+        for n, name in enumerate(["fares", "times"])
+    )
+    fill_cache(
+        tmp_path,
+        test_answers.MANUAL
+        | {"https://port.example/a": f"<title>Travel</title>{head}<h1>Travel</h1>{sections}"},
+    )
+    api.build(tmp_path)
+    with browser.new_context(locale="fr-CA") as context:
+        tab = context.new_page()
+        tab.goto(f"{serve(fallback=static_host(tmp_path / 'site')).url}/repo/?q=ferry")
+        expect(tab.locator("#results li")).to_contain_text("Port Office3 May 2024")
+        expect(tab.get_by_role("link", name="Ferry times")).to_have_attribute(
+            "href", "https://port.example/a#s1"
+        )
+        tab.get_by_role("searchbox").fill("mail sort:colour")
+        expect(links(tab)).to_have_text(["mail fr"])
+        expect(tab.get_by_role("status")).to_contain_text("takes a number or date field")
+        tab.get_by_role("button", name="3 other versions").click()
+        expect(tab.get_by_role("link", name="mail en")).to_be_focused()
+        expect(tab.locator("#results a")).to_have_count(4)
+
+
+def test_an_open_page_follows_a_small_rebuild(tab, serve, tmp_path):
+    fill_cache(tmp_path, PAGES)
+    api.build(tmp_path)
+    tab.goto(f"{serve(fallback=static_host(tmp_path / 'site')).url}/repo/")
+    expect(tab.get_by_role("status")).to_contain_text("Search 28")
+    [base] = (tmp_path / "site").glob("data-*")
+    fill_cache(tmp_path, {"https://two.example/tea": page("a teapot, mended", title="Tea")})
+    api.build(tmp_path)
+    tab.get_by_role("searchbox").fill("teapot")  # its old text block has gone
+    expect(tab.locator("#results li")).to_contain_text("mended")
+    assert base.is_dir()
 
 
 def test_crawled_text_is_text(tab, address):

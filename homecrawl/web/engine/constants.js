@@ -73,4 +73,5 @@ export const LINES_TRIED = 30;
 export const SPANS_TRIED = 50;
 export const MINOR_WORD = 6;
 export const MOST_SECTIONS = 3;
+export const SECTION_PLACES = 3;
 export const SECTION_PERCENT = 66;

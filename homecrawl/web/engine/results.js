@@ -1,7 +1,6 @@
 // What is shown of a page that was found. The twin of search/results.py.
 
 import { distinct, sortedBy } from "./helpers.js";
-import { headingBlocks } from "./ranking.js";
 import { makeSnippet } from "./snippets.js";
 
 /** @import {Index} from "./index.js" */
@@ -11,12 +10,13 @@ import { makeSnippet } from "./snippets.js";
 /** @typedef {{name: string, url: string, lang: string, date: string, site_name: string}} Variant */
 /** @typedef {Awaited<ReturnType<typeof describe>>} Result */
 
-/** @param {Evidence} evidence @param {Marker} marker @param {number} page @param {number} block
+/** @param {Evidence} evidence @param {Marker} marker @param {number} page @param {number[]} blocks
  * @param {boolean} pinned */
-export async function describe({ lookup, wants, impacts, scored }, marker, page, block, pinned) {
+export async function describe({ lookup, wants, impacts, scored }, marker, page, blocks, pinned) {
   const { index } = lookup;
-  const blocks = distinct([block, ...headingBlocks(page, wants)]);
-  const pieces = (await Promise.all(blocks.map((each) => index.pieces(page, each)))).flat();
+  const pieces = (
+    await Promise.all(distinct(blocks).map((block) => index.pieces(page, block)))
+  ).flat();
   const { about } = pieces[0];
   const text = pieces.map((piece) => piece.text).join("\n");
   const { heading, marked, sections } = makeSnippet(

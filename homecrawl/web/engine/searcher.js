@@ -7,6 +7,7 @@ import {
   PAIR_SEED,
   PREFIX_SHARDS,
   RESULTS_PER_BUDGET,
+  SECTION_PLACES,
   SHORTEST_PREFIX,
   SITE_FIELD,
   TAIL_BYTES,
@@ -21,6 +22,7 @@ import { Marker } from "./marker.js";
 import { findMatches, gather } from "./matches.js";
 import { findWants, nameWords } from "./matching.js";
 import { narrows, parse } from "./query.js";
+import { headingBlocks } from "./ranking.js";
 import { describe, listVariants } from "./results.js";
 import { sequenceHash } from "./words.js";
 
@@ -106,8 +108,15 @@ async function answer(index, typed, options, mayCorrect) {
     if (!matches.isSettled) continue;
     signal?.throwIfAborted();
     const marker = new Marker(lookup, wants, query.phrases);
-    const results = matches.shown.map(async ([page, block]) => {
-      const result = await describe(evidence, marker, page, block, page === order.pinned);
+    const results = matches.shown.map(async ([page, block], place) => {
+      const further = place < SECTION_PLACES ? headingBlocks(page, wants) : [];
+      const result = await describe(
+        evidence,
+        marker,
+        page,
+        [block, ...further],
+        page === order.pinned,
+      );
       if (variants === true || variants === result.url) {
         result.variants = await listVariants(index, page, order.languages);
       }
