@@ -110,7 +110,7 @@ class Catalog:
     def list_files(self) -> int:
         """Look at the cache folder, and return a number that changes when it or the rules do."""
         cache, salt, total = self.admission.cache, int(self._settings[:15], 16), 0
-        self._listing.clear()
+        self._listing = bytearray()
         for key in cache.keys():  # noqa: SIM118 (not a dict)
             stamp, size, written, file_type = cache.stamp(key)
             facts = stamp ^ salt, min(size, _LARGEST_SIZE), file_types.KINDS.index(file_type)

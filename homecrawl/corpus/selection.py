@@ -89,6 +89,7 @@ class Selection:
     text_hashes: NDArray[np.uint64]
     titles: NDArray[np.uint32]  # their hashes
     descriptions: NDArray[np.uint32]
+    openings: NDArray[np.uint32]  # a row of `Summary.openings` for each
     templates: Templates
     distinct_verdicts: list[Verdict]
     verdict_of: Numbers
@@ -150,6 +151,7 @@ def select_pages(catalogs: Sequence[Catalog], scratch: Path) -> Selection:
         columns["text"].copy(),
         columns["title"].astype(np.uint32),
         columns["description"].astype(np.uint32),
+        found.openings,
         templates,
         verdicts,
         verdict_of,

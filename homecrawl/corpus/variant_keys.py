@@ -31,11 +31,10 @@ _PAGE_IN_A_TITLE = re.compile(r"\(?(?:\w+ )?\d{1,4}(?:(?: \w+ | ?/ ?)\d+)?\)?")
 _TITLE_BREAK = re.compile(r"\s[-–—|·:»]+\s|\s(?=\()|, ")
 _CONTACT = re.compile(
     r"\w@\w|\b\d{3}[-. )]+\d{3,4}\b|\+\d\d|www\.|https?:|©|\b[ck]onta[ck]?t|[ei]nquir|press offic"
-    r"|(?:more|further) information|\btel\b|(?:issued|released|published|posted|reposted) by",
-    re.IGNORECASE,
+    r"|(?:more|further) information|\btel\b|(?:issued|released|published|posted) by"
 )
 _FIGURES = re.compile(r"\d+")
-_EDGE_LINES = 6
+_EDGE_LINES = 4
 _LONGEST_SIGN_OFF, _LONGEST_DATELINE, _SHORTEST_SENTENCE = 300, 20, 30  # characters
 
 
@@ -127,7 +126,7 @@ def _version_number(name: str) -> int:
 
 
 def _is_sign_off(line: str) -> bool:
-    if _CONTACT.search(line):
+    if _CONTACT.search(line.lower()):
         return True
     is_dated = volatile.YEAR.search(line) is not None
     return is_dated and len(volatile.DATE.sub("", line)) <= min(_LONGEST_DATELINE, len(line) - 8)

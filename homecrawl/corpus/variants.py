@@ -89,11 +89,11 @@ class GroupFinder:
 def _copy_keys(summary: Summary, repeated: Container[int]) -> tuple[int, int, int]:
     """Sums of the hashes of a page's own lines: all but counters; without its contact lines and
     dates too; and without its last sentence as well. Any other difference may be one of fact."""
-    keys, outline = summary.variant_keys, summary.outline
+    keys, outline, text = summary.variant_keys, summary.outline, Role.TEXT.value
     own = [
         line
         for line in outline.lines()
-        if line.role == Role.TEXT and line.hash not in repeated and line.hash not in keys.counters
+        if line.role == text and line.hash not in repeated and line.hash not in keys.counters
     ]
     body = [line for line in own if line.hash not in keys.sign_offs]
     size = outline.middle_size + sum([line.size for line in body])

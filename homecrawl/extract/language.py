@@ -18,8 +18,9 @@ _CODES = frozenset(
 _TAG = re.compile(r"([a-z]{2})(?:[-_]([a-z]{2}|han[st]|latn|cyrl|419))?", re.IGNORECASE)
 _PARAMETER = re.compile(r"(?<=[?&])(?:lang|language|locale|hl)=([\w-]+)&?", re.IGNORECASE)
 _FOLDERS_SEARCHED = 3
-_SAMPLE = 1200  # characters
+_SAMPLE = 1000  # characters
 _WORD = re.compile(r"[^\W\d_]+")
+_ONLY_ENGLISH = {"the", "and", "that", "this", "with", "from", "which", "are", "you", "if", "not"}
 _LEAST_FUNCTION_WORDS, _LEAST_SHARE, _LEAST_LEAD = 3, 0.15, 1.3
 # By the first word of a letter's name in Unicode. Each of these scripts has one main language.
 _LANGUAGE_OF_SCRIPT = {
@@ -114,16 +115,19 @@ def language_of_text(text: str) -> str:
     sample = text[:_SAMPLE].lower()
     if not sample.isascii() and (by_script := _language_of_script(sample)):
         return by_script
-    words, languages_of = _WORD.findall(sample), _languages_of_word()
+    words = set(_WORD.findall(sample))
+    if sample.isascii() and len(words & _ONLY_ENGLISH) >= _LEAST_FUNCTION_WORDS:
+        return "en"  # the commonest case, without loading the lists
+    languages_of = _languages_of_word()
     hits: Counter[str] = Counter()
     scores: dict[str, float] = defaultdict(float)
-    for word in set(words):
+    for word in words:
         # A single Latin letter is on many lists, and is more often an initial or a variable.
         for code in (codes := languages_of.get(word, ())) if len(word) > 1 else ():
             hits[code] += 1
             scores[code] += len(codes) ** -0.5
     best, second = [*sorted(scores, key=lambda code: (-scores[code], code)), "", ""][:2]
-    is_enough = hits[best] >= max(_LEAST_FUNCTION_WORDS, _LEAST_SHARE * len(set(words)))
+    is_enough = hits[best] >= max(_LEAST_FUNCTION_WORDS, _LEAST_SHARE * len(words))
     # Of two related languages either stems well enough, but English is often just mixed in.
     is_clear = second != "en" or scores[best] >= _LEAST_LEAD * scores[second]
     return best if is_enough and is_clear else ""

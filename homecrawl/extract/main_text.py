@@ -11,7 +11,7 @@ from selectolax.lexbor import LexborNode
 from homecrawl.extract import marks
 from homecrawl.extract.line_fates import Fate, apply_fates
 from homecrawl.extract.page import PROSE_LENGTH, Section
-from homecrawl.extract.tree import Tree
+from homecrawl.extract.tree import Tree, visible_length
 
 _SECONDARY_SPAN = re.compile(
     f"{marks.region_mark(marks.SECONDARY_START)}.*?{marks.region_mark(marks.SECONDARY_END)}", re.S
@@ -30,6 +30,8 @@ _RUNNING_TEXT = {"p", "pre", "blockquote", "dl", "ol", "h1", "h2", "h3", "h4"}
 _HEADINGS = "h1,h2,h3"
 _LEAST_PROSE = 200  # characters; a page with less gives too little to go by
 _LARGEST_SEARCHED = 60_000  # characters; beside so much text, what surrounds it does not matter
+_LARGEST_SOURCE = 1_000_000  # characters of HTML
+_MOST_HEADINGS = 12
 _MOST_CHILDREN = 40  # an element with more is the text itself, and not a layout
 _BULK = 0.65  # of the prose
 _LINKED_SHARE = 0.3
@@ -44,7 +46,7 @@ def find_surroundings(tree: Tree, link_texts: Container[str]) -> Iterator[Lexbor
     if tree.main is not None and _length(tree.main) >= _LEAST_PROSE:
         yield from _outside(tree.main, node)
         node = tree.main
-    if len(node.text_lexbor()) > _LARGEST_SEARCHED:
+    if len(tree.source) > _LARGEST_SOURCE or _is_a_reference(tree):
         return
     total, heading = _prose(node, link_texts), _main_heading(tree, node)
     around_heading = {ancestor.mem_id for ancestor in _lineage(heading)}
@@ -67,6 +69,11 @@ def find_surroundings(tree: Tree, link_texts: Container[str]) -> Iterator[Lexbor
             beside = (c for c in above + children[place + 1 :] if c.mem_id not in around_heading)
             yield from filter(_is_rich_in_links, beside)
         node, total = bulk, sizes[place]
+
+
+def _is_a_reference(tree: Tree) -> bool:
+    """Within the <main> of a page with many headings or terms, every part is of the text."""
+    return tree.main is not None and len(tree.main.css("h2,h3,h4,dt")) > _MOST_HEADINGS
 
 
 def _lineage(node: LexborNode | None) -> Iterator[LexborNode]:
@@ -98,7 +105,7 @@ def _main_heading(tree: Tree, within: LexborNode) -> LexborNode | None:
 
 
 def _length(node: LexborNode) -> int:
-    return len("".join(node.text_lexbor()[:_LARGEST_SEARCHED].replace(marks.BREAK, "").split()))
+    return visible_length(node.text_lexbor()[:_LARGEST_SEARCHED])
 
 
 def _prose(node: LexborNode, link_texts: Container[str]) -> int:
@@ -115,7 +122,7 @@ def _is_container(node: LexborNode) -> bool:
 
 
 def _has_own_text(node: LexborNode) -> bool:
-    return len("".join(node.text(deep=False).split()).replace(marks.BREAK, "")) > 2 * PROSE_LENGTH
+    return visible_length(node.text(deep=False)) > 2 * PROSE_LENGTH
 
 
 def _continues(other: LexborNode, prose: int, bulk: LexborNode) -> bool:

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from selectolax.lexbor import LexborNode
 
-from homecrawl.extract.tree import Tree, has_ancestor
+from homecrawl.extract.tree import Tree, has_ancestor, visible_length
 
 
 class Hint(Enum):
@@ -117,10 +117,6 @@ def _is_section_of_a_manual(node: LexborNode, name: str) -> bool:
     return name.isupper() or "sect" in (node.attributes.get("class") or "")
 
 
-def _length(text: str) -> int:
-    return len(text.encode().translate(None, b" \n\t\0"))
-
-
 class _PageText:
     """Measures the page only as far as a question needs."""
 
@@ -133,10 +129,10 @@ class _PageText:
 
     @cached_property
     def _length(self) -> int:
-        return _length(self._text)
+        return visible_length(self._text)
 
     def exceeds(self, length: int) -> bool:
-        return _length(self._text[: 8 * length]) > length or self._length > length
+        return visible_length(self._text[: 8 * length]) > length or self._length > length
 
 
 def find_regions(tree: Tree) -> Regions:
@@ -150,8 +146,8 @@ def find_regions(tree: Tree) -> Regions:
         # An unclosed <nav>, or a wrapper around the whole page, holds the main text too.
         if node.css_first(_MAIN) or (node.tag != "nav" and _has_main_heading(node)):
             continue
-        length = _length(node.text_lexbor())
-        linked = _length("".join([link.text_lexbor() for link in node.css("a")]))
+        length = visible_length(node.text_lexbor())
+        linked = visible_length("".join([link.text_lexbor() for link in node.css("a")]))
         is_links = 2 * linked >= length > 0
         if _is_navigation(node, hint, length, linked, page):
             found, inside = regions.navigation, in_navigation

@@ -178,6 +178,11 @@ def visible_text(node: LexborNode) -> str:
     return one_line(node.text())
 
 
+def visible_length(text: str) -> int:
+    """In bytes, without white space and the marks between blocks."""
+    return len(text.encode().translate(None, b" \r\n\t\0"))
+
+
 def has_ancestor(node: LexborNode, tags: tuple[str, ...]) -> bool:
     parent = node.parent
     while parent is not None and parent.tag not in tags:

@@ -5,7 +5,6 @@ import zlib
 from array import array
 from collections.abc import Iterator
 from enum import IntEnum
-from typing import NamedTuple
 
 from msgspec import Struct
 
@@ -20,6 +19,7 @@ from homecrawl.kinds.wording import Notice, find_notice
 EDGE_LINES = 100  # a template lies within this many lines of either end of a page
 _LONGEST_SIZE = 2**16 - 1
 _LEAST_LISTED_SHARE = 0.3  # of the main text; with less in entries, they are not kept
+_LEAST_LINKED_SHARE, _LONG_PAGE = 0.02, 8000  # the same, in the texts of its links
 _MOST_ENTRIES = 200
 _WORDS_IN_A_TITLE = 3  # a shorter link is a step to the next day or month
 _DOWNLOADS = {"pdf", "doc", "docx", "rtf", "odt", "xls", "xlsx", "ods", "csv", "zip", "mp3", "mp4"}
@@ -36,7 +36,9 @@ class Role(IntEnum):
     SECONDARY = 3
 
 
-class Line(NamedTuple):
+class Line(Struct, gc=False):
+    """One line of a page."""
+
     hash: int
     size: int
     role: int  # a Role
@@ -117,6 +119,10 @@ def outline(page: Page) -> Outline:
 
 
 def _kept_entries(page: Page, main: list[Section], main_size: int) -> list[ListEntry]:
+    link_texts = {link.text for link in page.links if not link.menu}
+    least = _LEAST_LINKED_SHARE if main_size < _LONG_PAGE else _LEAST_LISTED_SHARE
+    if sum(map(len, link_texts)) < least * main_size and not _has_teaser_headings(main, link_texts):
+        return []  # most pages, at little cost
     entries = find_entries(page, main)
     if (
         sum(entry.name_size + entry.text_size for entry in entries)
@@ -128,6 +134,10 @@ def _kept_entries(page: Page, main: list[Section], main_size: int) -> list[ListE
         for entry in (entries := entries[:_MOST_ENTRIES]):
             entry.name_size = round(entry.name_size * scale)
     return entries
+
+
+def _has_teaser_headings(main: list[Section], link_texts: set[str]) -> bool:
+    return any(s.heading in link_texts for s in main if s.heading)
 
 
 def _describe_short_page(found: Outline, page: Page, lines: list[str]) -> None:

@@ -75,14 +75,17 @@ def judge(
     loan: Callable[[ListEntry], Loan] = apparent_loan,
 ) -> Verdict:
     """With less known of the host and of the linked pages, the verdict is provisional."""
-    if page.middle_size > _ON_A_PARKING_PAGE and not page.entries:
+    is_long = not page.steady_hashes
+    if is_long and not (page.entries or page.notice or host.made_up_answer):
         return CONTENT
     if any(entry.line in host.repeated_lines for entry in page.entries):  # an unmarked menu
         entries = [entry for entry in page.entries if entry.line not in host.repeated_lines]
         page = replace(page, entries=entries)
     own = [line for line in page.lines() if line.hash not in host.repeated_lines]
-    text_size = page.middle_size + sum(line.size for line in own if line.role == Role.TEXT)
-    link_size = sum(line.size for line in own if line.role == Role.LINK)
+    sizes = [0] * len(Role)
+    for line in own:
+        sizes[line.role] += line.size
+    text_size, link_size = page.middle_size + sizes[Role.TEXT], sizes[Role.LINK]
     return (
         _by_wording(page, text_size)
         or _by_markup(page, text_size)

@@ -24,6 +24,7 @@ _COUNTER = re.compile(
     r"|aufrufe|visiteur|visitas|просмотр",
     re.IGNORECASE,
 )
+_DIGIT = re.compile(r"\d")
 _SHORTEST_ECHO, _LONGEST_COUNTER = 4, 120  # characters
 
 
@@ -50,7 +51,7 @@ def without_echoes(line: str, its_echoes: list[str]) -> str:
 
 def is_counter(line: str) -> bool:
     """Such as "Visitors: 10,482", or the time at which the page was made."""
-    return len(line) <= _LONGEST_COUNTER and bool(_COUNTER.search(line) and _FIGURE.search(line))
+    return len(line) <= _LONGEST_COUNTER and bool(_DIGIT.search(line) and _COUNTER.search(line))
 
 
 def without_figures(line: str) -> str:

@@ -103,10 +103,13 @@ def _own_text(
     if (borrowing := context.borrowing) is None:
         return cut_into_pieces(page.sections)
     lent = {text for text in own_links if line_hash(text) in borrowing.link_texts}
-    owners = [_owners_text(store, owner) for owner in borrowing.owners]
-    sections = borrowed_text.without_borrowed_text(
-        page.sections, owners, context.template.kept, lent
-    )
+
+    def is_kept(line: str) -> bool:
+        """The template's lines are no owner's, and a snippet can show the links."""
+        return line in lent or line_hash(line) in context.template.kept
+
+    text_of = partial(_owners_text, store)
+    sections = borrowed_text.without_borrowed_text(page.sections, borrowing, text_of, is_kept)
     pieces, passages = cut_into_pieces(sections)
     names = LinkTexts(lent, sum(passage.text.count("\n") + 1 for passage in passages))
     for passage in passages:
@@ -115,8 +118,8 @@ def _own_text(
 
 
 @lru_cache(maxsize=200)
-def _owners_text(store: PageStore, owner: int) -> str:
-    return borrowed_text.owners_text(store.page(owner))
+def _owners_text(store: PageStore, owner: borrowed_text.Owner) -> str:
+    return borrowed_text.owners_text(store.page(owner.store_id), owner.size)
 
 
 def _naming_passages(

@@ -18,12 +18,10 @@ from homecrawl.corpus.variants import ALONE
 from homecrawl.extract.file_types import HTML
 from homecrawl.extract.page import Value
 from homecrawl.index.analysis import naming
-from homecrawl.index.analysis.borrowed_text import Borrowing
+from homecrawl.index.analysis.borrowed_text import Borrowing, Owner
 from homecrawl.index.analysis.site_names import SiteNames, find_homes
 from homecrawl.kinds.verdict import PageKind
 from homecrawl.settings import Field
-
-_MOST_OWNERS = 60
 
 
 class PageContext(NamedTuple):
@@ -85,22 +83,31 @@ class PageContexts:
 
     def _borrowing(self, page: int, source: int, summary: Summary) -> Borrowing:
         selection = self._selection
-        entries = [entry for entry in summary.outline.entries if entry.text_size]
-        owners = [
-            target
-            for target in entry_targets(selection.table, entries).values()
-            if target != NOT_CACHED and selection.kept[target] and not self._is_listing[target]
-        ]
-        if (first_page := selection.groups.first_page.item(page)) != ALONE:
-            owners.insert(0, first_page)
         in_its_store = range(*selection.summaries.starts[source : source + 2])
-        owners = [n for n in dict.fromkeys(owners) if n in in_its_store][:_MOST_OWNERS]
+        entries = [entry for entry in summary.outline.entries if entry.text_size]
+        targets_of_entries = entry_targets(selection.table, entries)
+        owners, texts = [], 0
+        for entry in entries:
+            target = targets_of_entries[entry.target]
+            is_content = (
+                target in in_its_store and selection.kept[target] and not self._is_listing[target]
+            )
+            if is_content and not set(entry.openings).isdisjoint(
+                selection.openings[target].tolist()
+            ):
+                owners.append(
+                    (entry.line, Owner(selection.store_ids.item(target), entry.text_size))
+                )
+                texts += selection.text_hashes.item(target)
+        first_page = None
+        if (first := selection.groups.first_page.item(page)) in in_its_store:
+            first_page = Owner(selection.store_ids.item(first), 0)
+            texts += selection.text_hashes.item(first)
         links = np.frombuffer(summary.links, LINK_COLUMNS)
         targets = selection.table.resolve(np.frombuffer(summary.targets, "<u8"))[links["target"]]
         is_credited = (targets != NOT_CACHED) & (targets != page) & (links["flags"] & NO_VOTE == 0)
         labels = links["label"][is_credited & selection.kept[targets]].tolist()
-        signature = sum(selection.text_hashes[owners].tolist()) + sum(set(labels))
-        return Borrowing(tuple(selection.store_ids[owners].tolist()), frozenset(labels), signature)
+        return Borrowing(owners, first_page, frozenset(labels), texts + sum(set(labels)))
 
 
 def _shared_on_its_host(selection: Selection, hashes: NDArray[np.uint32]) -> Flags:
