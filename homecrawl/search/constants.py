@@ -26,6 +26,7 @@ ALWAYS_CHECKED = 20  # this few candidates for a phrase are all checked, for an 
 
 # Order. A variant stands for its group only if it has these percentages of the best one's.
 VARIANT_WORDS, VARIANT_SCORE = 90, 33
+FOREIGN_PERCENT = 25  # of the score, for a group that matches only in an unwanted language
 # In the first places: how much of a score counts, by the number of results above from its host.
 HOST_PLACES, HOST_PERCENTS = 10, (100, 92, 80, 70, 65, 60)
 MOST_FACET_VALUES = 50

@@ -5,7 +5,13 @@ from collections import Counter, defaultdict
 from typing import NamedTuple
 
 from homecrawl.search import id_ranges
-from homecrawl.search.constants import HOST_PERCENTS, HOST_PLACES, VARIANT_SCORE, VARIANT_WORDS
+from homecrawl.search.constants import (
+    FOREIGN_PERCENT,
+    HOST_PERCENTS,
+    HOST_PLACES,
+    VARIANT_SCORE,
+    VARIANT_WORDS,
+)
 from homecrawl.search.index import Index
 from homecrawl.search.query import Sort
 from homecrawl.search.ranking import Scored, Scores
@@ -30,6 +36,8 @@ def first_results(
     if order.sort:
         places = _sorted_places(index, order.sort, leaders)
         return heapq.nsmallest(count, leaders, key=lambda page: (places[page], -scores[page]))
+    if index.variants:
+        scores = _lower_foreign(index, order, scored, leaders)
     ranked = heapq.nlargest(max(count, HOST_PLACES), leaders, key=scores.__getitem__)
     if order.spreads_hosts and ranked:
         ranked = _spread_hosts(index, scores, leaders, ranked[:HOST_PLACES][-1]) + ranked
@@ -60,6 +68,16 @@ def _leader(index: Index, order: Order, scored: Scored, members: list[int]) -> i
     members = [page for page in members if 100 * scores[page] >= VARIANT_SCORE * best_score]
     preference = index.variants.preference
     return min(members, key=lambda page: (preference(page, order.languages), -scores[page]))
+
+
+def _lower_foreign(index: Index, order: Order, scored: Scored, pages: list[int]) -> Scores:
+    """A word that only one translation of a page has is often another word of that language. So
+    such a match counts for less, unless it has more of the query than any in a wanted language."""
+    scores, held = scored
+    is_foreign = {page: index.variants.is_foreign(page, order.languages) for page in pages}
+    most_held = max((held.get(p, 0) for p in pages if is_foreign[p] is False), default=-1)
+    lowered = {page for page in pages if is_foreign[page] and held.get(page, 0) <= most_held}
+    return {p: scores[p] * FOREIGN_PERCENT // 100 if p in lowered else scores[p] for p in pages}
 
 
 def _sorted_places(index: Index, sort: Sort, pages: list[int]) -> dict[int, int]:

@@ -57,6 +57,11 @@ class Variants:
         language, preference = self._traits[page]
         return _language_rank(language, languages), preference
 
+    def is_foreign(self, page: int, languages: tuple[str, ...]) -> bool | None:
+        """Whether it is in none of these languages. None if it has no variants or no language."""
+        tag = self._traits[page][0] if page in self._group_of else ""
+        return all(_primary(tag) != _primary(other) for other in languages) if tag else None
+
 
 @lru_cache(maxsize=1000)
 def _language_rank(tag: str, wanted: tuple[str, ...]) -> int:

@@ -225,6 +225,21 @@ def test_translations_show_once_in_the_language_that_fits(manual, query, languag
     ]
 
 
+def test_a_match_in_a_foreign_translation_alone_comes_later_unless_it_has_more(tmp_path):
+    texts = {
+        "en/bread": "Baking bread",
+        "fr/bread": "Le pain et la farine, pain",
+        "en/health": f"{FILLER} Some pain",
+        "fr/health": "La douleur",
+    }
+    index = index_of(
+        tmp_path, {name: f"<html lang={name[:2]}><p>{text}" for name, text in texts.items()}
+    )
+    assert found(index, "pain") == ["en/health", "fr/bread"]
+    assert found(index, "pain farine")[0] == "fr/bread"
+    assert index.search("pain", language="fr").results[0].url == f"{BASE}fr/bread"
+
+
 def test_variants_are_listed_on_request(manual_folder):
     done = cli(manual_folder, "search", "raid mail", "--json", "--variants", "--language", "fr")
     best = json.loads(done.stdout)["results"][0]

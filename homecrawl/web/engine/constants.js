@@ -61,6 +61,7 @@ export const CONTENDERS = 20;
 export const ALWAYS_CHECKED = 20;
 export const VARIANT_WORDS = 90;
 export const VARIANT_SCORE = 33;
+export const FOREIGN_PERCENT = 25;
 export const HOST_PLACES = 10;
 export const HOST_PERCENTS = [100, 92, 80, 70, 65, 60];
 export const MOST_FACET_VALUES = 50;

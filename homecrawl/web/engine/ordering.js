@@ -1,6 +1,7 @@
 // From matching pages to a list of results. The twin of search/ordering.py.
 
 import {
+  FOREIGN_PERCENT,
   HOST_PERCENTS,
   HOST_PLACES,
   SITE_FIELD,
@@ -20,7 +21,7 @@ import { within } from "./id_ranges.js";
 /** @param {Index} index @param {Order} order @param {Scored} scored @param {number[]} pages
  * @param {number} count */
 export function firstResults(index, order, scored, pages, count) {
-  const scoreOf = (/** @type {number} */ page) => scored.scores.get(page) ?? 0;
+  let scoreOf = (/** @type {number} */ page) => scored.scores.get(page) ?? 0;
   const leaders = index.variants().exist ? groupLeaders(index, order, scored, pages) : pages;
   if (order.sort) {
     const placeOf = sortedPlaces(index, order.sort, leaders);
@@ -29,6 +30,7 @@ export function firstResults(index, order, scored, pages, count) {
     const found = leaders.filter((page) => placeOf(page) <= lastPlace);
     return sortedBy(found, (page) => [placeOf(page), -scoreOf(page)]).slice(0, count);
   }
+  if (index.variants().exist) scoreOf = lowerForeign(index, order, scored, leaders);
   let ranked = largest(Math.max(count, HOST_PLACES), leaders, scoreOf);
   if (order.spreadsHosts && ranked.length) {
     const last = ranked[Math.min(HOST_PLACES, ranked.length) - 1];
@@ -63,6 +65,17 @@ function leader(index, { pinned, languages }, { scores, held }, members) {
     ...index.variants().preference(page, languages),
     -(scores.get(page) ?? 0),
   ])[0];
+}
+
+/** @param {Index} index @param {Order} order @param {Scored} scored @param {number[]} pages
+ * @returns {ScoreOf} */
+function lowerForeign(index, { languages }, { scores, held }, pages) {
+  const isForeign = (/** @type {number} */ page) => index.variants().isForeign(page, languages);
+  const wanted = pages.filter((page) => isForeign(page) === false);
+  const mostHeld = wanted.length ? highest(wanted.map((page) => held.get(page) ?? 0)) : -1;
+  const lowered = new Set(pages.filter((p) => isForeign(p) && (held.get(p) ?? 0) <= mostHeld));
+  return (page) =>
+    Math.floor(((scores.get(page) ?? 0) * (lowered.has(page) ? FOREIGN_PERCENT : 100)) / 100);
 }
 
 /** @param {Index} index @param {Sort} sort @param {number[]} pages @returns {ScoreOf} */

@@ -41,6 +41,13 @@ export class Variants {
     const fits = wanted.flatMap((other) => [tag === other, primary(tag) === primary(other)]);
     return [[...fits, true].indexOf(true), this.columns.preference[place]];
   }
+
+  /** Null if the page has no variants or no language. @param {number} page @param {string[]} wanted */
+  isForeign(page, wanted) {
+    const place = this.places.get(page);
+    const tag = place === undefined ? "" : this.languages[this.columns.language[place]];
+    return tag ? wanted.every((other) => primary(tag) !== primary(other)) : null;
+  }
 }
 
 /** @param {string} tag */
