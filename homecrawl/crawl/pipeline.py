@@ -28,6 +28,7 @@ from homecrawl.rules.secrets import for_log
 from homecrawl.storage.cache import Entry, iso_time
 
 _log = logging.getLogger(__name__)
+_LEISURELY_PAUSE = 0.1  # seconds
 
 
 class Pipeline:
@@ -83,9 +84,11 @@ class Pipeline:
             if advice is Advice.DEMOTE:
                 self._frontier.enqueue(record, Priority.LOW)
                 return True
-            wants_verdict = advice is Advice.FETCH_AND_JUDGE
-            if wants_verdict and old is None and self._reader.is_behind_with_verdicts(host.name):
+            if advice is Advice.TRY and self._reader.is_behind_with_verdicts(host.name):
                 return False
+            # At a polite pace there is time to judge every page.
+            has_time = old is None and host.pause >= _LEISURELY_PAUSE and not self._reader.is_busy
+            wants_verdict = advice is not Advice.FETCH or has_time
         if stored := self._from_disk(record, old):
             self._frontier.take(record)
             self._reader.read(record, stored, old, wants_verdict)

@@ -6,6 +6,7 @@ only when a verdict on the page is wanted.
 
 from collections.abc import Iterable
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -28,7 +29,10 @@ from homecrawl.settings import MB
 from homecrawl.storage.cache import Cache, Damaged, Entry
 
 _LARGEST_JUDGED, _LARGEST_PARENT = 1 * MB, 200_000
-_FEW_LINKS, _LARGEST_NOTICE = 5, 50_000  # such a page may be a script shell or a bot check
+_FEW_LINKS, _LARGEST_NOTICE = 5, 50_000
+_SHORT_PAGE, _QUOTED = 500, 30  # characters
+
+_cache_in = cache(Cache)
 
 
 class ScanJob(NamedTuple):
@@ -71,7 +75,7 @@ class Scan(Struct):
 
 def scan(reading: Reading, job: ScanJob) -> Scan | Refused:
     try:
-        body = Cache(job.folder).body(job.entry)
+        body = _cache_in(job.folder).body(job.entry)
         if job.entry.body == file_types.SITEMAP:
             found = _scan_sitemap(reading, job.entry, body)
         else:
@@ -118,7 +122,7 @@ def _scan_page(reading: Reading, job: ScanJob, body: bytes) -> Scan:
     is_judged = is_html and (job.wants_verdict or entry.login) and len(body) <= _LARGEST_JUDGED
     if not (is_judged or is_compared or job.wants_page):
         found = _scan_links(reading, entry, body)
-        is_judged = is_html and len(found.links) < _FEW_LINKS and len(body) <= _LARGEST_NOTICE
+        is_judged = is_html and _may_be_a_notice(found, body)
         if not is_judged:
             return found
     try:
@@ -138,6 +142,12 @@ def _scan_page(reading: Reading, job: ScanJob, body: bytes) -> Scan:
         was_out = before.noindex or before.redirect
         found.has_left_index = bool((page.noindex or page.redirect) and not was_out)
     return found
+
+
+def _may_be_a_notice(found: Scan, body: bytes) -> bool:
+    """A script shell, a bot check or a parking page stands outside its site's menus."""
+    few_links = _FEW_LINKS if b"<script" in body[:_LARGEST_NOTICE] else 1
+    return len(found.links) < few_links and len(body) <= _LARGEST_NOTICE
 
 
 def _scan_links(reading: Reading, entry: Entry, body: bytes) -> Scan:
@@ -169,17 +179,32 @@ def _from_heads(entry: Entry, heads: list[Page], links: Iterable[str]) -> Scan:
     return found
 
 
-_last_parent: dict[str, tuple[str, list[Passage]]] = {}  # its title and passages, by its digest
-
-
 def _text(reading: Reading, page: Page, parent: Entry | None) -> Text:
     title, borrowable = "", list[Passage]()
     if parent and parent.body == file_types.HTML and 0 < parent.length <= _LARGEST_PARENT:
-        if parent.digest not in _last_parent and isinstance(
-            read := read_page(reading, parent), Page
-        ):
-            _last_parent.clear()
-            _last_parent[parent.digest] = read.title, passages(read)
-        title, borrowable = _last_parent.get(parent.digest, (title, borrowable))
+        with suppress(Damaged, Refused):
+            body = _cache_in(reading.cache).body(parent)
+            if _may_borrow(page, body):
+                title, borrowable = _parent_text(reading, parent, body)
     main_links = [link.url for link in page.links if not link.menu]
     return Text(outline(page), passages(page, title), borrowable, main_links)
+
+
+def _may_borrow(page: Page, parent_body: bytes) -> bool:
+    """A look at the bytes, which spares most parents a second parse."""
+    text = page.main_text
+    longest = max(text.split("\n"), key=len)
+    quotes = (longest[start : start + _QUOTED] for start in range(0, 5 * _QUOTED, _QUOTED))
+    is_short = len(text) < _SHORT_PAGE
+    return is_short or any(len(q) == _QUOTED and q.encode() in parent_body for q in quotes)
+
+
+_last_parent: dict[str, tuple[str, list[Passage]]] = {}  # by digest; siblings come together
+
+
+def _parent_text(reading: Reading, parent: Entry, body: bytes) -> tuple[str, list[Passage]]:
+    if parent.digest not in _last_parent:
+        page = to_page(reading, parent, body)
+        _last_parent.clear()
+        _last_parent[parent.digest] = page.title, passages(page)
+    return _last_parent[parent.digest]

@@ -45,6 +45,8 @@ class Frontier:
         self._busy: Counter[str] = Counter()
         self._ahead: dict[str, deque[tuple[int, str]]] = {}  # positions and URLs
         self._changed: dict[str, Record] = {}
+        self._new_links: dict[int, bytes] = {}
+        self._new_changes: list[tuple[str, str, str]] = []
         self._other_writers: list[Callable[[], None]] = []
         self._samples: list[Sample] = []
         self._counts = Counter[str](
@@ -211,10 +213,13 @@ class Frontier:
 
     def links_of(self, url: str) -> bytes:
         sql = "SELECT fingerprints FROM links WHERE page = ?"
-        return bytes(self._database.value(sql, (url_id(url),)) or b"")
+        unsaved = self._new_links.get(url_id(url))
+        return (
+            bytes(self._database.value(sql, (url_id(url),)) or b"") if unsaved is None else unsaved
+        )
 
     def set_links(self, url: str, fingerprints: bytes) -> None:
-        self._database.write(tables.SAVE_LINKS, (url_id(url), fingerprints))
+        self._new_links[url_id(url)] = fingerprints
 
     def last_check(self, url: str) -> float:
         """When a refresh last asked for the URL. This outlives `clear`."""
@@ -228,7 +233,7 @@ class Frontier:
         run.added += change is CacheChange.ADDED
         run.changed += change is CacheChange.CHANGED
         run.removed += change is CacheChange.REMOVED
-        self._database.write("INSERT INTO changes VALUES (?, ?, ?)", (run.id, change, url))
+        self._new_changes.append((run.id, change.value, url))
 
     def note_run(self, run: Run, now: float) -> None:
         """Keep the run's counts in case it is killed, and now and then the size of the crawl."""
@@ -270,6 +275,9 @@ class Frontier:
 
     def commit(self) -> None:
         self._write()
+        self._database.write_many(tables.SAVE_LINKS, self._new_links.items())
+        self._database.write_many("INSERT INTO changes VALUES (?, ?, ?)", self._new_changes)
+        self._new_links, self._new_changes = {}, []
         for write in self._other_writers:
             write()
         tables.save_named(self._database, "progress", self.progress)

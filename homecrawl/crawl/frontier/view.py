@@ -11,7 +11,7 @@ from homecrawl.crawl.frontier import migration, tables
 from homecrawl.crawl.frontier.records import CacheChange, Progress, Record, Sample, State
 from homecrawl.crawl.frontier.tables import Topic, url_id
 from homecrawl.crawl.history import Run
-from homecrawl.crawl.learning.patterns import Family, Pattern, stable_id
+from homecrawl.crawl.learning.patterns import Family, Pattern, family_id
 from homecrawl.crawl.learning.yields import Yields, decode_family, decode_yields
 from homecrawl.storage.database import unpack
 from homecrawl.workspace import Workspace
@@ -172,7 +172,7 @@ class FrontierView:
         return found
 
     def _family(self, pattern: Pattern) -> tuple[int, Family | None]:
-        number = stable_id(pattern.host + pattern.skeleton)
+        number = family_id(pattern.host, pattern.skeleton)
         data = self._database.value("SELECT family FROM families WHERE id = ?", (number,))
         return number, unpack(decode_family, data) if data else None
 

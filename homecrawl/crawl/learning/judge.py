@@ -17,7 +17,7 @@ from homecrawl.kinds.wording import Topic
 from homecrawl.rules.secrets import for_log
 
 _log = logging.getLogger(__name__)
-_PAGES_FOR_A_TEMPLATE = 16
+_PAGES_FOR_A_TEMPLATE = (4, 8, 16)  # it is worked out again from each of these many
 _FEWEST_NEWLY_PAGINATED = 3
 _YIELD_OF_KIND = {
     PageKind.LISTING: Yield.LISTING,
@@ -48,7 +48,8 @@ class PageJudge:
             brought = (
                 Yield.REDIRECT if scan.redirect else Yield.NOINDEX if scan.noindex else brought
             )
-        _log.info("%s brought: %s", for_log(record.url), brought)
+        if _log.isEnabledFor(logging.INFO):
+            _log.info("%s brought: %s", for_log(record.url), brought)
         self._learner.observe(record, brought, credits_parent)
         if scan.text and brought is not Yield.CONTENT:
             self._credit_pagination(record, scan.text)
@@ -78,9 +79,10 @@ class PageJudge:
         return Yield.NEAR_DUPLICATE, False
 
     def _profile(self, host: str, text: Text) -> HostProfile:
-        if len(first := self._first_pages[host]) < _PAGES_FOR_A_TEMPLATE:
+        if len(first := self._first_pages[host]) < max(_PAGES_FOR_A_TEMPLATE):
             first.append(text.outline.hashes)
-            self._templates[host] = repeated_lines(first)
+            if len(first) in _PAGES_FOR_A_TEMPLATE:
+                self._templates[host] = repeated_lines(first)
         return HostProfile(self._templates[host], made_up_answer=self._guesses.made_up_answer(host))
 
     def _is_dead_end(self, record: Record, scan: Scan) -> bool:

@@ -17,8 +17,9 @@ from homecrawl.extract.page import Page
 from homecrawl.kinds.outline import Role, lines_and_roles
 from homecrawl.storage.database import Database
 
-_MOST_LINES, _LONGEST_TEASER = 600, 400
-_LONG_LINE = 200  # characters; what is longer is prose, and is taken as it stands
+_MOST_LINES, _MOST_HEADLINES, _LONGEST_TEASER = 60, 200, 400
+_LONG_LINE, _VERY_LONG_LINE = 200, 3000  # characters; such prose is taken as it stands
+_DIGIT = re.compile(r"\d")
 _WHEN = re.compile(
     r"\d{4}[-/.]\d\d?[-/.]\d\d?(?:t[\d:.+z]+)?|\d\d?[-/.]\d\d?[-/.]\d{4}"
     r"|\d\d?:\d\d(?::\d\d(?:\.\d+)?)?|\b\d[\d.,]* ?(?:ms|s|secs?|seconds)\b"
@@ -26,7 +27,6 @@ _WHEN = re.compile(
     r"|\b(?:[^\W\d]+, )?[^\W\d]+\.? \d\d?(?:st|nd|rd|th)?,? \d{4}\b"
 )
 _TOKEN = re.compile(r"\d+(?:[.,]\d+)*|\w+")
-_FIGURE = re.compile(r"[\d.,]+")
 _RANDOM_ID = re.compile(r"\b(?:(?=(?:[a-z]*+\d++[a-z]){2})\w{8,}|[0-9a-f-]{12,})\b")
 _MONTH = re.compile(r"\b[^\W\d]+ (?:de )?(?:19|2[01])\d\d\b")  # or any word before a year
 _CALENDAR_NUMBER = re.compile(r"0?\d|[1-4]\d|5[0-3]|(?:19|20|21)\d\d")  # a day, week or year
@@ -64,17 +64,28 @@ def passages(page: Page, parent_title: str = "") -> list[Passage]:
     def hashed(tokens: list[str]) -> int | None:
         return stable_id(" ".join(tokens)) if tokens else None
 
-    for line in _own_lines(page)[:_MOST_LINES]:
-        if len(line) > _LONG_LINE and not _WHEN.search(line[:_LONG_LINE].lower()):
+    for line in _fewer(_own_lines(page)):
+        if len(line) > _VERY_LONG_LINE or (len(line) > _LONG_LINE and not _DIGIT.search(line)):
             found.append(Passage(value := stable_id(line), value, value, 0))
             continue
-        steady = _RANDOM_ID.sub(" ", _WHEN.sub(" ", line.lower()))
-        own = [token for token in _tokens(_MONTH.sub(" ", steady)) if token not in echoes]
-        words = sorted({token for token in own if not _FIGURE.fullmatch(token)})
-        figures = sum(_weight(token) for token in own if _FIGURE.fullmatch(token))
+        steady = undated = line.lower()
+        if _DIGIT.search(line):
+            steady = _RANDOM_ID.sub(" ", _WHEN.sub(" ", steady))
+            undated = _MONTH.sub(" ", steady)
+        own = [token for token in _tokens(undated) if token not in echoes]
+        words = sorted({token for token in own if not token[0].isdigit()})
+        figures = sum(_weight(token) for token in own if token[0].isdigit())
         if whole := hashed(_tokens(steady)):
             found.append(Passage(whole, hashed(own), hashed(words), figures))
     return found
+
+
+def _fewer(lines: list[str]) -> list[str]:
+    """The middle of a long page counts as one line."""
+    if len(lines) <= _MOST_LINES:
+        return lines
+    end = _MOST_LINES // 2
+    return [*lines[:end], "\n".join(lines[end:-end]), *lines[-end:]]
 
 
 def _own_lines(page: Page) -> list[str]:
@@ -83,7 +94,7 @@ def _own_lines(page: Page) -> list[str]:
     own, teasers, follows_headline = [page.title], list[str](), False
     for line, role in zip(*lines_and_roles(page), strict=True):
         is_headline = (
-            role != Role.NAME and len(headlines) < _MOST_LINES and line.startswith(headlines)
+            role != Role.NAME and len(headlines) < _MOST_HEADLINES and line.startswith(headlines)
         )
         if role in (Role.TEXT, Role.NAME):
             is_teaser = (is_headline or follows_headline) and role == Role.TEXT

@@ -9,6 +9,7 @@ A *pattern* is a family and some features that its URLs have.
 
 import re
 from collections.abc import Iterable
+from functools import lru_cache
 from hashlib import blake2b
 from typing import NamedTuple
 
@@ -35,17 +36,23 @@ class Parts(NamedTuple):
 
     host: str
     skeleton: str
-    values: list[Feature]
+    values: tuple[Feature, ...]
 
     @property
     def family_id(self) -> int:
-        return stable_id(self.host + self.skeleton)
+        return family_id(self.host, self.skeleton)
+
+
+@lru_cache(maxsize=2000)
+def family_id(host: str, skeleton: str) -> int:
+    return stable_id(host + skeleton)
 
 
 def stable_id(text: str) -> int:
     return int.from_bytes(blake2b(text.encode(), digest_size=8).digest(), "little", signed=True)
 
 
+@lru_cache(maxsize=2000)
 def _generalized(value: str) -> str:
     if namespace := _NAMESPACE.match(value):
         value = namespace[1] + ANY
@@ -54,6 +61,7 @@ def _generalized(value: str) -> str:
     return _DIGITS.sub(lambda found: found[1] or NUMBER, value)
 
 
+@lru_cache(maxsize=2000)
 def take_apart(url: str) -> Parts:
     address, mark, query = url.partition("?")
     _, _, host, *folders = address.split("/")
@@ -75,7 +83,7 @@ def take_apart(url: str) -> Parts:
             if has_value:
                 is_number = _ONLY_NUMBERS.fullmatch(value)
                 values.append((f"{name}=", ANY if is_number else _generalized(value)))
-    return Parts(host, "/".join(skeleton) + ending + mark, values)
+    return Parts(host, "/".join(skeleton) + ending + mark, tuple(values))
 
 
 class Place(Struct, array_like=True):
@@ -162,6 +170,9 @@ class Pattern(NamedTuple):
 
     def regex(self) -> str:
         return regex_for(self.host, str(self))
+
+
+shown = lru_cache(maxsize=2000)(Pattern.__str__)
 
 
 def regex_for(host: str, pattern: str) -> str:

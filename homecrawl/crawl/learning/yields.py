@@ -6,6 +6,7 @@ useful page ends that.
 """
 
 from enum import Enum, auto
+from functools import lru_cache
 from typing import NamedTuple
 
 import msgspec
@@ -13,7 +14,16 @@ import msgspec
 from homecrawl import urls
 from homecrawl.crawl.frontier.frontier import Frontier
 from homecrawl.crawl.frontier.records import Priority, Record, Yield
-from homecrawl.crawl.learning.patterns import ANY, Family, Feature, Pattern, stable_id, take_apart
+from homecrawl.crawl.frontier.tables import url_id
+from homecrawl.crawl.learning.patterns import (
+    ANY,
+    Family,
+    Pattern,
+    family_id,
+    shown,
+    stable_id,
+    take_apart,
+)
 from homecrawl.storage.database import Database, unpack
 
 # How many pages of each kind, one after another, make a pattern barren that was never useful.
@@ -33,7 +43,7 @@ _SURE = (Yield.NOINDEX, Yield.LISTING)
 _USEFUL_FOR_ANOTHER_TRIAL, _MOST_EXTRA_TRIALS, _USUAL_GAPS = 20, 2, 5
 _FEATURE_TRIAL = 0.25  # of a pattern's trial, for each feature that is new to a barren family
 _SAMPLE_SPACING, _SURE_SAMPLE_SPACING = 2, 12  # sample n comes after this times n² URLs
-_MISSES_TO_DOUBT, _HITS_TO_TRUST, _SPOT_CHECK_EVERY = 3, 3, 16
+_MISSES_TO_DOUBT, _HITS_TO_TRUST, _SPOT_CHECK_EVERY = 3, 3, 32
 _ANCESTORS_CREDITED = 4
 
 
@@ -75,7 +85,8 @@ class Advice(Enum):
     """What to do with a queued URL."""
 
     FETCH = auto()
-    FETCH_AND_JUDGE = auto()  # its pattern is on trial, so its text is needed
+    SPOT_CHECK = auto()  # fetch it and judge its text, in case its pattern has turned barren
+    TRY = auto()  # fetch it and judge its text, since its pattern is on trial
     DEMOTE = auto()
     PUT_OFF = auto()
 
@@ -86,12 +97,8 @@ class _Patterns(NamedTuple):
     family: Yields
     features: list[Yields]
     exact: Yields
-    new_host: Yields | None
-    constants: list[Feature]  # what all of the family has, to show its patterns more plainly
-
-    def distinct(self) -> list[Yields]:
-        everyone = [self.family, *self.features, self.exact, self.new_host]
-        return list({id(yields): yields for yields in everyone if yields}.values())
+    distinct: list[Yields]  # all of them, each once
+    new_host: Yields | None = None
 
 
 decode_yields = msgspec.msgpack.Decoder(Yields).decode
@@ -106,7 +113,8 @@ class Learner:
         self._families: dict[int, Family] = {}
         self._yields: dict[str, dict[Pattern, Yields]] = {}  # by host
         self._changed_families: dict[int, str] = {}  # with their hosts
-        self._changed_yields: dict[Pattern, Yields] = {}
+        self._changed_yields: dict[int, Yields] = {}
+        self._patterns_of = lru_cache(maxsize=2000)(self._look_up_patterns)
         frontier.before_commit(self._write)
 
     def _family(self, number: int, skeleton: str) -> Family:
@@ -123,11 +131,10 @@ class Learner:
         return self._yields[host]
 
     def _of(self, pattern: Pattern) -> Yields:
-        return self._of_host(pattern.host).get(pattern) or Yields(pattern)
+        return self._of_host(pattern.host).setdefault(pattern, Yields(pattern))
 
     def _save(self, yields: Yields) -> None:
-        self._of_host(yields.pattern.host)[yields.pattern] = yields
-        self._changed_yields[yields.pattern] = yields
+        self._changed_yields[id(yields)] = yields
 
     def meet(self, record: Record) -> None:
         """Count a URL that is queued for the first time."""
@@ -136,19 +143,22 @@ class Learner:
         family = self._family(record.family, parts.skeleton)
         family.add(parts)
         self._changed_families[record.family] = parts.host
-        record.pattern = str(Pattern(parts.host, parts.skeleton, family.features(parts)))
+        record.pattern = shown(Pattern(parts.host, parts.skeleton, family.features(parts)))
 
     def _patterns(self, record: Record) -> _Patterns:
         parts = take_apart(record.url)
-        known = self._family(parts.family_id, parts.skeleton)
-        features = known.features(parts)
-        family = self._of(Pattern(parts.host, parts.skeleton))
-        singles = [self._of(Pattern(parts.host, parts.skeleton, (one,))) for one in features]
-        if len(singles) > 1:
-            exact = self._of(Pattern(parts.host, parts.skeleton, features))
-        else:
-            exact = singles[0] if singles else family
-        return _Patterns(family, singles, exact, self._new_host_pattern(record), known.constants())
+        features = self._family(parts.family_id, parts.skeleton).features(parts)
+        found = self._patterns_of(Pattern(parts.host, parts.skeleton, features))
+        if new_host := self._new_host_pattern(record):
+            return found._replace(new_host=new_host, distinct=[*found.distinct, new_host])
+        return found
+
+    def _look_up_patterns(self, exact: Pattern) -> _Patterns:
+        family_only = exact._replace(features=())
+        wider = [family_only, *(family_only.narrowed([one]) for one in exact.features)]
+        family, *singles = map(self._of, wider)
+        distinct = [self._of(pattern) for pattern in dict.fromkeys([*wider, exact])]
+        return _Patterns(family, singles, self._of(exact), distinct)
 
     def _new_host_pattern(self, record: Record) -> Yields | None:
         """Host names can be endless too: pages without text that lead to sibling hosts."""
@@ -163,7 +173,7 @@ class Learner:
         """For the next URL of a queue. Notes on the record which pattern puts it off."""
         patterns = self._patterns(record)
         exact = patterns.exact
-        record.pattern = str(exact.pattern)
+        record.pattern = shown(exact.pattern)
         is_doubtful = exact.misses >= _MISSES_TO_DOUBT and not exact.is_mostly_useful
         barren = _barren(patterns)
         if (is_doubtful or barren) and record.priority is Priority.NORMAL:
@@ -175,16 +185,17 @@ class Learner:
             if not record.is_sample:
                 barren.put_off += 1
                 self._save(barren)
-                shown = barren.pattern.narrowed(
-                    patterns.constants if barren is not patterns.new_host else ()
-                )
-                record.put_off_by, record.pattern = barren.id, str(shown)
+                record.put_off_by, record.pattern = barren.id, self._plainly(barren.pattern)
                 return Advice.PUT_OFF
-        is_trusted = exact.hits >= _HITS_TO_TRUST or (
-            exact.hits and patterns.family.hits >= _SPOT_CHECK_EVERY
-        )
-        is_spot_check = record.sequence % _SPOT_CHECK_EVERY == 0
-        return Advice.FETCH if is_trusted and not is_spot_check else Advice.FETCH_AND_JUDGE
+        is_trusted = not exact.misses and max(exact.hits, patterns.family.hits) >= _HITS_TO_TRUST
+        if not is_trusted or (exact.fetched > exact.hits and exact.hits < _HITS_TO_TRUST):
+            return Advice.TRY
+        return Advice.SPOT_CHECK if url_id(record.url) % _SPOT_CHECK_EVERY == 0 else Advice.FETCH
+
+    def _plainly(self, pattern: Pattern) -> str:
+        """With the folders in which its whole family agrees."""
+        family = self._family(family_id(pattern.host, pattern.skeleton), pattern.skeleton)
+        return shown(pattern.narrowed(family.constants()))
 
     def _is_sample(self, counter: Yields, barren: Yields) -> bool:
         spacing = _SURE_SAMPLE_SPACING if barren.is_sure else _SAMPLE_SPACING
@@ -199,7 +210,7 @@ class Learner:
         is_first, record.brought = record.brought is None, brought
         self._frontier.save(record)
         if is_first:
-            for yields in self._patterns(record).distinct():
+            for yields in self._patterns(record).distinct:
                 yields.fetched += 1
                 yields.hits = yields.hits + 1 if brought is Yield.CONTENT else 0
                 if brought is Yield.CONTENT:
@@ -228,7 +239,7 @@ class Learner:
         if not record.was_useful:
             record.was_useful = True
             self._frontier.save(record)
-            for yields in self._patterns(record).distinct():
+            for yields in self._patterns(record).distinct:
                 self._count_useful(yields)
                 self._save(yields)
 

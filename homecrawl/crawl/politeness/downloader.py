@@ -208,6 +208,7 @@ class Downloader:
                 body = answer.body if isinstance(answer, Response) and is_file else b""
                 rules = self._robots.learn(origin, robots.decode(body))
                 self._hosts.set_crawl_delay(host, rules.delay)
+                self._progress.host_pauses[host.name] = host.pause
                 self._discovery.offer_sitemaps(rules)
             self._side_requests[host.name].extend(waiting)
         self._hosts.schedule(host)
