@@ -73,6 +73,12 @@ class Parts:
         self.facts = facts = HostFacts(values)
         robots = RobotsCache(values, clock, progress.refresh.started if progress.refresh else 0)
 
+        # The parser's process starts up while the rest is being imported.
+        self.scanner = scanner = Scanner(events, rules)
+        stack.callback(scanner.close)
+        if progress.refresh or not progress.is_finished:
+            scanner.warm_up()
+
         # What is known of URLs.
         self.learner = learner = Learner(database, frontier)
         self.discovery = discovery = Discovery(frontier, rules, learner, hooks.link_policy)
@@ -98,10 +104,9 @@ class Parts:
         )
 
         # A page's way.
-        self.scanner = scanner = Scanner(events, rules)
         self.store = store = AnswerStore(rules, held.pairs, clock, run.id)
         rendering = Rendering(rules.admission, events, downloader, store)
-        for close in (scanner.close, threads.close, rendering.close, store.close):  # the last first
+        for close in (threads.close, rendering.close, store.close):  # the last first
             stack.callback(close)
         guesses = Guesses(
             rules, discovery, downloader, robots, previews, facts, store, scanner, clock

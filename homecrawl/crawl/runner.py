@@ -99,7 +99,7 @@ def _begin(parts: Parts, frontier: Frontier, hooks: Hooks, is_new_refresh: bool)
     parts.discovery.offer_starts()
     parts.maintenance.retry_login_failures()
     frontier.commit()
-    if frontier.woken or progress.refresh:
+    if frontier.woken:
         parts.scanner.warm_up()
     return must_apply_rules
 

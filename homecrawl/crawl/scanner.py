@@ -25,12 +25,15 @@ class Scanner:
         self._pool = Pool(1, rules.settings.limits)
         self._thread = Threads(events, 1, all_cores())
         self._waiting: list[tuple[ScanJob, OnScan]] = []
+        self._is_warm = False
         self.backlog = 0
 
     def warm_up(self) -> None:
         """Start the process, and have it load what no page should be charged for."""
-        work = partial(self._pool.run, warm_up, self._rules.reading, [None])
-        self._thread.submit(work, lambda _: self._send())
+        if not self._is_warm:
+            self._is_warm = True
+            work = partial(self._pool.run, warm_up, self._rules.reading, [None])
+            self._thread.submit(work, lambda _: self._send())
 
     def submit(self, job: ScanJob, then: OnScan) -> None:
         self.backlog += 1

@@ -213,10 +213,9 @@ class Frontier:
 
     def links_of(self, url: str) -> bytes:
         sql = "SELECT fingerprints FROM links WHERE page = ?"
-        unsaved = self._new_links.get(url_id(url))
-        return (
-            bytes(self._database.value(sql, (url_id(url),)) or b"") if unsaved is None else unsaved
-        )
+        if (unsaved := self._new_links.get(url_id(url))) is not None:
+            return unsaved
+        return bytes(self._database.value(sql, (url_id(url),)) or b"")
 
     def set_links(self, url: str, fingerprints: bytes) -> None:
         self._new_links[url_id(url)] = fingerprints

@@ -50,7 +50,7 @@ class PageJudge:
             )
         if _log.isEnabledFor(logging.INFO):
             _log.info("%s brought: %s", for_log(record.url), brought)
-        self._learner.observe(record, brought, credits_parent)
+        self._learner.observe(record, brought, credits_parent, is_judged=scan.text is not None)
         if scan.text and brought is not Yield.CONTENT:
             self._credit_pagination(record, scan.text)
 

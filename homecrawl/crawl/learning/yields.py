@@ -44,6 +44,7 @@ _USEFUL_FOR_ANOTHER_TRIAL, _MOST_EXTRA_TRIALS, _USUAL_GAPS = 20, 2, 5
 _FEATURE_TRIAL = 0.25  # of a pattern's trial, for each feature that is new to a barren family
 _SAMPLE_SPACING, _SURE_SAMPLE_SPACING = 2, 12  # sample n comes after this times n² URLs
 _MISSES_TO_DOUBT, _HITS_TO_TRUST, _SPOT_CHECK_EVERY = 3, 3, 32
+_UNREAD_ON_CREDIT = 8
 _ANCESTORS_CREDITED = 4
 
 
@@ -52,6 +53,7 @@ class Yields(msgspec.Struct, array_like=True):
 
     pattern: Pattern
     fetched: int = 0
+    judged: int = 0  # by their text
     useful: int = 0
     hits: int = 0  # pages in a row with text of their own
     misses: int = 0  # pages in a row that were not useful
@@ -187,10 +189,24 @@ class Learner:
                 self._save(barren)
                 record.put_off_by, record.pattern = barren.id, self._plainly(barren.pattern)
                 return Advice.PUT_OFF
-        is_trusted = not exact.misses and max(exact.hits, patterns.family.hits) >= _HITS_TO_TRUST
-        if not is_trusted or (exact.fetched > exact.hits and exact.hits < _HITS_TO_TRUST):
+        if not self._is_trusted(record, patterns):
             return Advice.TRY
         return Advice.SPOT_CHECK if url_id(record.url) % _SPOT_CHECK_EVERY == 0 else Advice.FETCH
+
+    def _is_trusted(self, record: Record, patterns: _Patterns) -> bool:
+        """Whether the page may be taken for content unread, which makes a fast crawl faster."""
+        exact = patterns.exact
+        if exact.hits < min(exact.fetched, _HITS_TO_TRUST):  # one of its last pages was a miss
+            return False
+        if min(exact.hits, exact.judged) >= _HITS_TO_TRUST:
+            return True
+        # A folder is believed on its family's record for a while. Queries and pages that lead to
+        # their like are not, since that is what calendars are.
+        has_credit = exact.judged or exact.fetched < _UNREAD_ON_CREDIT
+        if patterns.family.hits < _HITS_TO_TRUST or not has_credit or "?" in record.url:
+            return False
+        parent = self._frontier.get(record.parent) if record.parent else None
+        return parent is None or parent.pattern != record.pattern
 
     def _plainly(self, pattern: Pattern) -> str:
         """With the folders in which its whole family agrees."""
@@ -205,13 +221,16 @@ class Learner:
         self._save(counter)
         return is_sample
 
-    def observe(self, record: Record, brought: Yield, credits_parent: bool = True) -> None:
+    def observe(
+        self, record: Record, brought: Yield, credits_parent: bool = True, is_judged: bool = True
+    ) -> None:
         """Count what a URL brought. Only its first answer counts, unless a later one has text."""
         is_first, record.brought = record.brought is None, brought
         self._frontier.save(record)
         if is_first:
             for yields in self._patterns(record).distinct:
                 yields.fetched += 1
+                yields.judged += is_judged
                 yields.hits = yields.hits + 1 if brought is Yield.CONTENT else 0
                 if brought is Yield.CONTENT:
                     self._count_useful(yields)
