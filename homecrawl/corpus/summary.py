@@ -77,9 +77,9 @@ class Summary(msgspec.Struct, array_like=True):
         self.text_hash = _hash(msgspec.msgpack.encode((page.title, page.fields)), text)
         self.link_size = sum([len(link.text) + 1 for link in page.links if not link.menu])
         self.description_hash = zlib.crc32(page.description.encode())
-        self.variant_keys = variant_keys(page)
         if self.file_type == HTML:  # a document has no template, and is always content
             self.outline = outline(page)
+        self.variant_keys = variant_keys(page, has_entries=bool(self.outline.entries))
         self.openings = array("I", entries.page_names(page) + entries.page_openings(page)).tobytes()
         self._pack_links([] if page.nofollow else page.links)
 

@@ -8,7 +8,7 @@ from msgspec import Struct
 
 from homecrawl import urls
 from homecrawl.extract.language import language_in_url, primary_code
-from homecrawl.extract.page import Page, Relation
+from homecrawl.extract.page import PROSE_LENGTH, Page, Relation
 from homecrawl.kinds import volatile
 from homecrawl.kinds.volatile import line_hash
 
@@ -29,10 +29,23 @@ _PAGE_NUMBER = re.compile(
 )
 _PAGE_IN_A_TITLE = re.compile(r"\(?(?:\w+ )?\d{1,4}(?:(?: \w+ | ?/ ?)\d+)?\)?")
 _TITLE_BREAK = re.compile(r"\s[-–—|·:»]+\s|\s(?=\()|, ")
-_CONTACT = re.compile(
-    r"\w@\w|\b\d{3}[-. )]+\d{3,4}\b|\+\d\d|www\.|https?:|©|\b[ck]onta[ck]?t|[ei]nquir|press offic"
-    r"|(?:more|further) information|\btel\b|(?:issued|released|published|posted) by"
+_CONTACT_WORDS = (
+    *(
+        "@",
+        "www.",
+        "http",
+        "©",
+        "contact",
+        "kontakt",
+        "enquir",
+        "inquir",
+        "press offic",
+        "tel:",
+        "tel.",
+    ),
+    *("more information", "further information", "issued by", "released by", "published by"),
 )
+_PHONE = re.compile(r"\d\d\d[-. )]+\d\d\d")
 _FIGURES = re.compile(r"\d+")
 _EDGE_LINES = 4
 _LONGEST_SIGN_OFF, _LONGEST_DATELINE, _SHORTEST_SENTENCE = 300, 20, 30  # characters
@@ -57,7 +70,7 @@ class VariantKeys(Struct, array_like=True, frozen=True):
     closing_sentences: tuple[int, ...] = ()  # those without figures
 
 
-def variant_keys(page: Page) -> VariantKeys:
+def variant_keys(page: Page, has_entries: bool) -> VariantKeys:
     lines = page.main_text.split("\n")
     heading = page.heading or page.title
     edges = lines if len(lines) <= 2 * _EDGE_LINES else lines[:_EDGE_LINES] + lines[-_EDGE_LINES:]
@@ -65,17 +78,14 @@ def variant_keys(page: Page) -> VariantKeys:
     address = unquote(urls.bare(page.url)).lower()
     plain = _PRINT_VIEW.sub("", address)
     path, edition, version = _without_edition(page, heading)
-    first_page = _PAGE_NUMBER.sub("", address, 1)
-    title = [
-        part for part in _TITLE_BREAK.split(page.title) if not _PAGE_IN_A_TITLE.fullmatch(part)
-    ]
+    series, is_later_page = _series(address, page.title) if has_entries else (0, False)
     return VariantKeys(
-        _key(_plain_address(plain), volatile.without_figures(max(lines, key=len)[:500])),
+        _key(_plain_address(plain), _FIGURES.sub("", max(lines, key=len)[:_LONGEST_SIGN_OFF])),
         _translations(page),
         _key(path),
         line_hash(edition),
-        _key(_plain_address(first_page), *title),
-        first_page != address,
+        series,
+        is_later_page,
         plain != address,
         version,
         line_hash(heading),
@@ -95,6 +105,12 @@ def _plain_address(address: str) -> str:
     host, _, path = path.partition("/")
     parameters = sorted(filter(None, query.split("&")))
     return "&".join([host + _DEFAULT_FILE.sub("", f"/{path}", 1), *parameters])
+
+
+def _series(address: str, title: str) -> tuple[int, bool]:
+    first_page = _PAGE_NUMBER.sub("", address, 1)
+    name = [part for part in _TITLE_BREAK.split(title) if not _PAGE_IN_A_TITLE.fullmatch(part)]
+    return _key(_plain_address(first_page), *name), first_page != address
 
 
 def _translations(page: Page) -> int:
@@ -126,9 +142,9 @@ def _version_number(name: str) -> int:
 
 
 def _is_sign_off(line: str) -> bool:
-    if _CONTACT.search(line.lower()):
+    if any(map(line.lower().__contains__, _CONTACT_WORDS)) or _PHONE.search(line):
         return True
-    is_dated = volatile.YEAR.search(line) is not None
+    is_dated = len(line) < PROSE_LENGTH and volatile.YEAR.search(line) is not None
     return is_dated and len(volatile.DATE.sub("", line)) <= min(_LONGEST_DATELINE, len(line) - 8)
 
 

@@ -23,13 +23,14 @@ def find_features(tree: Tree) -> list[Feature]:
     page, origin = tree.page, urls.origin(tree.page.url)
     unseen = {node.tag for node in tree.unseen}
     main = tree.main or tree.document.css_first("article") or tree.root
+    has_menu = sum([link.url.startswith(origin) for link in page.links]) >= _FEWEST_IN_A_MENU
     is_present = {
         Feature.SCRIPT: "script" in unseen,
         Feature.PASSWORD_FIELD: main.css_first("input[type=password]") is not None,
-        Feature.BOT_CHECK: _BOT_CHECK.search(tree.source, 0, _LARGEST_SEARCHED) is not None,
+        # A contact form has a CAPTCHA too, but it stands among the site's menus.
+        Feature.BOT_CHECK: not has_menu
+        and bool(_BOT_CHECK.search(tree.source, 0, _LARGEST_SEARCHED)),
         Feature.EMBEDDED_MEDIA: bool(tree.frames or tree.embedded) or not _MEDIA.isdisjoint(unseen),
         Feature.SINGLE_IMAGE: len(main.css("img")) == 1 and not main.css_first(_CAPTION),
-        Feature.NO_MENU: sum(link.url.startswith(origin) for link in page.links)
-        < _FEWEST_IN_A_MENU,
     }
     return [feature for feature, is_there in is_present.items() if is_there]

@@ -10,13 +10,12 @@ from homecrawl.extract import features, file_types, marks, metadata
 from homecrawl.extract.fields import add_default_fields, read_fields
 from homecrawl.extract.links import named_links
 from homecrawl.extract.main_text import demote_small_print, demote_tail, find_surroundings
-from homecrawl.extract.page import Page, one_line
+from homecrawl.extract.page import Page, Section, one_line
 from homecrawl.extract.regions import find_regions
 from homecrawl.extract.sections import LONGEST_HEADING, mark_blocks, mark_menu_links, read_sections
-from homecrawl.extract.tree import Tree, has_ancestor, visible_text
+from homecrawl.extract.tree import Tree, visible_text
+from homecrawl.extract.unseen import drop_unseen, image_descriptions
 from homecrawl.settings import PageRule, Settings
-
-_SHORT_NOTICE = 300
 
 
 def rule_for(url: str, rules: Sequence[PageRule]) -> PageRule:
@@ -50,7 +49,7 @@ def read_html(tree: Tree, settings: Settings) -> Page:
 def _read_text_and_links(tree: Tree, rule: PageRule) -> None:
     page = tree.page
     unwanted = [node for selector in rule.excluded for node in tree.document.css(selector)]
-    drop_unseen(tree)
+    apart = drop_unseen(tree)
     regions = find_regions(tree)
     page.links = named_links(tree, regions.menu_nodes)
     _remove(unwanted + tree.frames)
@@ -63,24 +62,13 @@ def _read_text_and_links(tree: Tree, rule: PageRule) -> None:
     marks.mark_secondary(list(find_surroundings(tree, link_texts)))
     mark_menu_links(regions.margins)
     page.sections = demote_tail(demote_small_print(read_sections(tree, rule)), link_texts)
+    menu_texts = {link.text for link in page.links if link.menu}
+    described = dict.fromkeys(map(one_line, apart + image_descriptions(tree)))
+    if lines := [line for line in described if line and line not in menu_texts]:
+        page.sections.append(Section(0, "", "", "\n".join(lines), is_secondary=True))
 
 
 def _remove(nodes: list[LexborNode]) -> None:
     for node in nodes:
         if node.tag != "html":
             node.decompose(recursive=False)
-
-
-def drop_unseen(tree: Tree) -> None:
-    """Take out scripts, controls and whatever else is not read as the page's text."""
-    for node in tree.unseen:
-        if node.tag == "noscript" and len(node.text_lexbor()) > _SHORT_NOTICE:
-            continue  # the page itself, for readers without scripts
-        if node.tag == "button" and _is_heading_button(node):
-            continue
-        node.decompose(recursive=False)
-
-
-def _is_heading_button(node: LexborNode) -> bool:
-    """Accordions keep their questions in buttons."""
-    return len(node.text_lexbor().split()) > 3 or has_ancestor(node, ("h2", "h3", "h4", "h5", "dt"))

@@ -20,7 +20,7 @@ _PARAMETER = re.compile(r"(?<=[?&])(?:lang|language|locale|hl)=([\w-]+)&?", re.I
 _FOLDERS_SEARCHED = 3
 _SAMPLE = 1000  # characters
 _WORD = re.compile(r"[^\W\d_]+")
-_ONLY_ENGLISH = {"the", "and", "that", "this", "with", "from", "which", "are", "you", "if", "not"}
+_COMMONEST_IN_ENGLISH, _BETWEEN_THOSE = (" the ", " and ", " that ", " this "), 200  # characters
 _LEAST_FUNCTION_WORDS, _LEAST_SHARE, _LEAST_LEAD = 3, 0.15, 1.3
 # By the first word of a letter's name in Unicode. Each of these scripts has one main language.
 _LANGUAGE_OF_SCRIPT = {
@@ -113,12 +113,11 @@ def _languages_of_word() -> dict[str, list[str]]:
 def language_of_text(text: str) -> str:
     """By its script, or else by its function words. Empty if that is not clear."""
     sample = text[:_SAMPLE].lower()
+    if sum(map(sample.count, _COMMONEST_IN_ENGLISH)) >= max(2, len(sample) / _BETWEEN_THOSE):
+        return "en"  # the usual case, at little cost
     if not sample.isascii() and (by_script := _language_of_script(sample)):
         return by_script
-    words = set(_WORD.findall(sample))
-    if sample.isascii() and len(words & _ONLY_ENGLISH) >= _LEAST_FUNCTION_WORDS:
-        return "en"  # the commonest case, without loading the lists
-    languages_of = _languages_of_word()
+    words, languages_of = set(_WORD.findall(sample)), _languages_of_word()
     hits: Counter[str] = Counter()
     scores: dict[str, float] = defaultdict(float)
     for word in words:
@@ -134,6 +133,8 @@ def language_of_text(text: str) -> str:
 
 
 def _language_of_script(sample: str) -> str:
+    if len(sample.encode()) < (1 + _LEAST_SHARE) * len(sample):
+        return ""  # a few accents or quotes
     letters = Counter(filter(str.isalpha, sample))
     counts: Counter[str] = Counter()
     for letter, count in letters.items():

@@ -4,14 +4,14 @@ What is judged not to be is only marked as secondary: it counts for less, and ca
 """
 
 import re
-from collections.abc import Container, Iterator
+from collections.abc import Container, Iterable, Iterator
 
 from selectolax.lexbor import LexborNode
 
 from homecrawl.extract import marks
 from homecrawl.extract.line_fates import Fate, apply_fates
 from homecrawl.extract.page import PROSE_LENGTH, Section
-from homecrawl.extract.tree import Tree, visible_length
+from homecrawl.extract.tree import Tree, visible_length, without_spaces
 
 _SECONDARY_SPAN = re.compile(
     f"{marks.region_mark(marks.SECONDARY_START)}.*?{marks.region_mark(marks.SECONDARY_END)}", re.S
@@ -33,12 +33,14 @@ _LARGEST_SEARCHED = 60_000  # characters; beside so much text, what surrounds it
 _LARGEST_SOURCE = 1_000_000  # characters of HTML
 _MOST_HEADINGS = 12
 _MOST_CHILDREN = 40  # an element with more is the text itself, and not a layout
+_MOST_STRAY_PARAGRAPHS = 3
+_PROSE_LETTERS = 50
 _BULK = 0.65  # of the prose
 _LINKED_SHARE = 0.3
 _LONGEST_TAIL = 1500
 
 
-def find_surroundings(tree: Tree, link_texts: Container[str]) -> Iterator[LexborNode]:
+def find_surroundings(tree: Tree, link_texts: Iterable[str]) -> Iterator[LexborNode]:
     """The elements beside the one that holds the page's heading and the bulk of its prose."""
     node = tree.document.body
     if node is None:
@@ -48,17 +50,21 @@ def find_surroundings(tree: Tree, link_texts: Container[str]) -> Iterator[Lexbor
         node = tree.main
     if len(tree.source) > _LARGEST_SOURCE or _is_a_reference(tree):
         return
-    total, heading = _prose(node, link_texts), _main_heading(tree, node)
-    around_heading = {ancestor.mem_id for ancestor in _lineage(heading)}
-    while total >= _LEAST_PROSE:
+    within, around_heading = node, None
+    long_links = {without_spaces(text) for text in link_texts if len(text) >= PROSE_LENGTH}
+    while True:
         children = [child for child in node.iter() if child.first_child is not None]
-        if not 0 < len(children) <= _MOST_CHILDREN:
+        if not children or _is_the_text_itself(node, children):
             return
-        sizes = [total] if len(children) == 1 else [_prose(c, link_texts) for c in children]
+        if len(children) == 1 and _is_container(children[0]):
+            node = children[0]
+            continue
+        sizes = [_prose(child, long_links) for child in children]
         place = sizes.index(max(sizes))
         bulk = children[place]
-        if sizes[place] < _BULK * total or not _is_container(bulk) or _has_own_text(node):
+        if sizes[place] < max(_LEAST_PROSE, _BULK * sum(sizes)) or not _is_container(bulk):
             return
+        around_heading = around_heading or {n.mem_id for n in _lineage(_main_heading(tree, within))}
         others = [(c, size) for c, size in zip(children, sizes, strict=True) if c is not bulk]
         if bulk.mem_id in around_heading:
             yield from (other for other, size in others if not _continues(other, size, bulk))
@@ -68,7 +74,7 @@ def find_surroundings(tree: Tree, link_texts: Container[str]) -> Iterator[Lexbor
             above = [c for c in children[:place] if not c.css_first(_HEADINGS)]
             beside = (c for c in above + children[place + 1 :] if c.mem_id not in around_heading)
             yield from filter(_is_rich_in_links, beside)
-        node, total = bulk, sizes[place]
+        node = bulk
 
 
 def _is_a_reference(tree: Tree) -> bool:
@@ -108,21 +114,25 @@ def _length(node: LexborNode) -> int:
     return visible_length(node.text_lexbor()[:_LARGEST_SEARCHED])
 
 
-def _prose(node: LexborNode, link_texts: Container[str]) -> int:
-    text = _SECONDARY_SPAN.sub(marks.BREAK, node.text_lexbor())
-    blocks = [block for block in text.split(marks.BREAK) if len(block) >= PROSE_LENGTH]
-    lines = (" ".join(block.split()) for block in blocks)
-    return sum(len(line) for line in lines if len(line) >= PROSE_LENGTH and line not in link_texts)
+def _prose(node: LexborNode, long_links: Container[bytes]) -> int:
+    text = node.text_lexbor()
+    if marks.START in text:
+        text = _SECONDARY_SPAN.sub(marks.BREAK, text)
+    blocks = without_spaces(text).split(marks.BREAK.encode())
+    return sum([len(b) for b in blocks if len(b) >= _PROSE_LETTERS and b not in long_links])
+
+
+def _is_the_text_itself(node: LexborNode, children: list[LexborNode]) -> bool:
+    paragraphs = sum([child.tag in _RUNNING_TEXT for child in children])
+    if len(children) > _MOST_CHILDREN or paragraphs > _MOST_STRAY_PARAGRAPHS:
+        return True
+    return visible_length(node.text(deep=False)) > 2 * PROSE_LENGTH
 
 
 def _is_container(node: LexborNode) -> bool:
     if node.tag in _LAYOUT_TABLE:  # a cell of a table of data holds no heading or paragraphs
         return len(node.css(f"{_HEADINGS},p,br")) > 2
     return node.tag in _CONTAINERS
-
-
-def _has_own_text(node: LexborNode) -> bool:
-    return visible_length(node.text(deep=False)) > 2 * PROSE_LENGTH
 
 
 def _continues(other: LexborNode, prose: int, bulk: LexborNode) -> bool:

@@ -63,7 +63,6 @@ class Feature(StrEnum):
     BOT_CHECK = "bot check"
     EMBEDDED_MEDIA = "embedded media"  # a video, map or document
     SINGLE_IMAGE = "single image"  # without a caption
-    NO_MENU = "no menu"  # hardly a link to its own host
 
 
 class Page(Struct):
@@ -83,6 +82,7 @@ class Page(Struct):
     link_texts: list[str] = field(default_factory=list)  # only while it is stored
     defined: list[str] = field(default_factory=list)  # the terms in <dfn>
     abbreviations: dict[str, str] = field(default_factory=dict)
+    other_readings: dict[str, str] = field(default_factory=dict)  # see as_shown.py
     features: list[Feature] = field(default_factory=list)  # only of a page with little main text
     fields: dict[str, list[Value]] = field(default_factory=dict)
     problems: list[str] = field(default_factory=list)  # field values that did not convert

@@ -12,6 +12,7 @@ from html import escape
 from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser, LexborNode
 
 from homecrawl import urls
+from homecrawl.extract.as_shown import AsShown, as_shown
 from homecrawl.extract.decoding import Source
 from homecrawl.extract.page import HeadLink, Page, Relation, one_line
 from homecrawl.settings import AGENT
@@ -26,6 +27,7 @@ class _Group(IntEnum):
     HEADINGS = auto()
     DEFINED = auto()
     TIMES = auto()
+    IMAGES = auto()
     LINKS = auto()  # a crawl needs only this group and those after it
     FRAMES = auto()
     EMBEDDED = auto()
@@ -35,12 +37,13 @@ class _Group(IntEnum):
 
 _TAGS = {
     _Group.BLOCKS: "li td th tr dd pre br ol dl blockquote details summary figure caption hr "
-    "address fieldset legend center option article main menu",
+    "address fieldset legend center option article main menu hgroup",
     _Group.PARAGRAPHS: "p figcaption",
     _Group.BOXES: "div ul section aside header footer nav form table dialog",
     _Group.HEADINGS: "h1 h2 h3 h4 h5 h6 dt",
     _Group.DEFINED: "dfn",
     _Group.TIMES: "time",
+    _Group.IMAGES: "img",
     _Group.LINKS: "a area",
     _Group.FRAMES: "frame iframe",
     _Group.EMBEDDED: "embed object",
@@ -81,7 +84,8 @@ class Tree:
         self, url: str, source: Source, robots_header: str, links_only: bool = False
     ) -> None:
         self.source, self.encoding = source
-        self.document = LexborHTMLParser(self.source, options=LexborDocumentOptions.WO_EVENTS)
+        shown = AsShown(self.source, {}) if links_only else as_shown(self.source)
+        self.document = LexborHTMLParser(shown.source, options=LexborDocumentOptions.WO_EVENTS)
         root = self.document.root
         assert root is not None  # the parser makes one if need be
         self.root = root
@@ -95,7 +99,8 @@ class Tree:
         self.defined, self.times = groups[_Group.DEFINED], groups[_Group.TIMES]
         self.links, self.frames = groups[_Group.LINKS], groups[_Group.FRAMES]
         self.embedded, self.unseen = groups[_Group.EMBEDDED], groups[_Group.UNSEEN]
-        self.page = Page(url)
+        self.images = groups[_Group.IMAGES]
+        self.page = Page(url, other_readings=shown.other_readings)
         self.meta: dict[str, list[str]] = {}
         self.base = url
         self.refreshes: list[str] = []
@@ -176,6 +181,10 @@ def visible_text(node: LexborNode) -> str:
         node = node.clone()
         node.strip_tags(["script", "style"])
     return one_line(node.text())
+
+
+def without_spaces(text: str) -> bytes:
+    return text.encode().translate(None, b" \r\n\t")
 
 
 def visible_length(text: str) -> int:

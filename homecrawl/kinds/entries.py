@@ -1,5 +1,7 @@
 """The entries of a listing: each a link to another page, with the text that stands under it."""
 
+import string
+import zlib
 from collections import defaultdict
 from collections.abc import Collection, Sequence
 
@@ -11,7 +13,8 @@ from homecrawl.extract.titles import title_parts
 from homecrawl.kinds.volatile import DATE, YEAR, line_hash
 
 NAMES_OF_A_PAGE, OPENINGS_OF_A_PAGE, OPENINGS_OF_AN_ENTRY = 2, 8, 3
-_OPENING_WORDS, _OPENING_CHARACTERS = 4, 16
+_OPENING_WORDS, _OPENING_BYTES, _OPENING_SEARCHED = 4, 20, 60
+_PUNCTUATION = string.punctuation.encode() + "‘’“”–—…".encode()
 _MOST_LINES = 2000  # that are searched for a link beside other text
 _EDGE, _LONGEST_DATE, _MOST_STRAY_LETTERS = 3, 40, 2  # characters
 _CUT_SHORT = "…", "...", "…]", "...]"
@@ -31,8 +34,8 @@ class ListEntry(Struct, array_like=True, gc=False):
 
 def opening(text: str) -> int:
     """A hash of a text's start, which an excerpt shares with the passage that it is cut from."""
-    start = " ".join(text[:200].lower().split(None, _OPENING_WORDS)[:_OPENING_WORDS])
-    return line_hash("".join(filter(str.isalnum, start))[:_OPENING_CHARACTERS])
+    words = text[:_OPENING_SEARCHED].lower().encode().split(None, _OPENING_WORDS)[:_OPENING_WORDS]
+    return zlib.crc32(b"".join(words).translate(None, _PUNCTUATION)[:_OPENING_BYTES])
 
 
 def _links_to_others(page: Page) -> list[Link]:
@@ -59,7 +62,7 @@ def page_openings(page: Page) -> list[int]:
         if is_an_entry or len(lines) >= OPENINGS_OF_A_PAGE:
             break
         lines += section.text.split("\n", OPENINGS_OF_A_PAGE)[:OPENINGS_OF_A_PAGE]
-    lines = [line[:200] for line in lines if line][:OPENINGS_OF_A_PAGE]
+    lines = [line[:_OPENING_SEARCHED] for line in lines if line][:OPENINGS_OF_A_PAGE]
     starts = [page.description, *(" ".join(lines[n : n + 3]) for n in range(len(lines)))]
     return [opening(start) for start in starts if start][:OPENINGS_OF_A_PAGE]
 
@@ -93,6 +96,8 @@ def _is_wordless(text: str) -> bool:
     """Such as a date, a size or a count."""
     if len(text) > _LONGEST_DATE:
         return False
+    if text.isalpha():
+        return len(text) <= _MOST_STRAY_LETTERS
     undated = DATE.sub("", text) if YEAR.search(text) else text
     return sum(map(str.isalpha, undated)) <= _MOST_STRAY_LETTERS
 

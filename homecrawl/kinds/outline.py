@@ -21,6 +21,7 @@ _LONGEST_SIZE = 2**16 - 1
 _LEAST_LISTED_SHARE = 0.3  # of the main text; with less in entries, they are not kept
 _LEAST_LINKED_SHARE, _LONG_PAGE = 0.02, 8000  # the same, in the texts of its links
 _MOST_ENTRIES = 200
+_LETTERS_COUNTED = 50
 _WORDS_IN_A_TITLE = 3  # a shorter link is a step to the next day or month
 _DOWNLOADS = {"pdf", "doc", "docx", "rtf", "odt", "xls", "xlsx", "ods", "csv", "zip", "mp3", "mp4"}
 _FILE_NAME = re.compile(r"\w+(?:[-_]\w+){2,}|[a-z]{2,4}[-_ ]?\d{3,}|.*\.(?:jpe?g|png|gif)", re.I)
@@ -60,7 +61,7 @@ class Outline(Struct, array_like=True):
     notice: Notice | None = None
     # The rest is for pages with little main text.
     steady_hashes: bytes = b""  # of the title and of each line, without echoes of the address
-    steady_letters: int = 0  # in its main text, without those echoes
+    steady_letters: int = 0  # at the start of its main text, without those echoes
     undated_hash: int = 0  # of all the main text without its dates, if it is named by a date
     date: str = ""  # as it is written
     is_named_like_a_file: bool = False
@@ -159,7 +160,7 @@ def _describe_short_page(found: Outline, page: Page, lines: list[str]) -> None:
         for line, role in zip(steady[1:], found.roles, strict=True)
         if role in (Role.TEXT, Role.NAME)
     )
-    found.steady_letters = sum(len("".join(filter(str.isalpha, line[:50]))) for line in said)
+    found.steady_letters = sum(map(str.isalpha, "".join(said)[:_LETTERS_COUNTED]))
     named = "\n".join([page.title, *names, *text[:1], page.url])
     if volatile.YEAR.search(named) and (date := volatile.DATE.search(named)):
         found.date = date[0]

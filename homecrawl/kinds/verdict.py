@@ -114,8 +114,7 @@ def _by_wording(page: Outline, text_size: int) -> Verdict | None:
 def _by_markup(page: Outline, text_size: int) -> Verdict | None:
     if text_size > _AROUND_A_SENTENCE or page.entries:
         return None
-    # A contact form has a CAPTCHA too, but it stands among the site's menus.
-    if Feature.BOT_CHECK in page.features and Feature.NO_MENU in page.features:
+    if Feature.BOT_CHECK in page.features:
         return Verdict(PageKind.OBSTACLE, "it loads a bot check", Topic.BOT_CHECK)
     if (
         Feature.PASSWORD_FIELD in page.features

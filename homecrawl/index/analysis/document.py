@@ -77,6 +77,8 @@ def make_document(
         for name, values in page.fields.items()
     ]
     others = [] if context.is_later_page else list(_naming_passages(job, page, title, name, links))
+    if readings := [other for shown, other in page.other_readings.items() if shown in text]:
+        others.append(Passage("\n".join(readings), LineKind.LISTED))
     others += _field_passages(typed_fields, context)
     is_link = bytes(map(own_links.__contains__, text.split("\n") if text else ()))
     about = {"url": job.url, "name": name, "pieces": len(pieces)}
