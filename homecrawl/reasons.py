@@ -75,6 +75,7 @@ class Reason(StrEnum):
     # The page is cached, and left out of the index.
     HIDDEN = "hidden"
     NOINDEX = "noindex"
+    UNMARKED = "unmarked"  # its host marks the bodies of the pages that it wants indexed
     LOGIN = "login"
     REDIRECT = "redirect"
     SITEMAP = "sitemap"

@@ -95,6 +95,7 @@ class IndexSettings(Section, frozen=True):
     language: str = "en"
     synonyms: tuple[tuple[str, ...], ...] = ()
     pins: tuple[Pin, ...] = ()
+    strings: dict[str, dict[str, str | dict[str, str]]] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         if not re.fullmatch(r"#(?:[0-9a-fA-F]{3}){1,2}", self.accent):
@@ -168,6 +169,8 @@ class Field(Section, frozen=True):
     search: bool = True
     show: bool = False
     facet: bool = False
+    label: str = ""
+    unit: str = ""
 
     def __post_init__(self) -> None:
         if (

@@ -12,6 +12,9 @@ VERSION = 2
 MANIFEST = "homecrawl.json"
 OFFLINE_MANIFEST = "homecrawl-manifest.js"
 OFFLINE_CALLBACK = "homecrawlFile"
+# Where the pages of `index FOLDER` stand. Readers put the manifest's `root` in its place. The host
+# name has no letters, so that it adds no word to the index.
+FOLDER_ROOT = "https://-/"
 
 # A data file is named by one of these letters and a number.
 WORDS, SEQUENCES, TEXT, SPELLING, FIELD, DIRECTORY, SLOTS = "w", "p", "t", "s", "f", "d", "n"

@@ -128,6 +128,11 @@ def folder(url: str) -> str:
     return url[: url.partition("?")[0].rindex("/") + 1]
 
 
+def without_index_file(url: str) -> str:
+    """The address at which a static host also serves an index.html."""
+    return url.removesuffix("index.html") if url.endswith("/index.html") else url
+
+
 def extension(url: str) -> str:
     _, dot, ending = url.partition("?")[0].split("/", 3)[3].rpartition("/")[2].rpartition(".")
     return ending.lower() if dot else ""

@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from homecrawl.api.exporting import export as export
     from homecrawl.api.exporting import pages as pages
     from homecrawl.api.indexing import build as build
+    from homecrawl.api.indexing import build_folder as build_folder
     from homecrawl.api.searching import open_index as open_index
     from homecrawl.api.searching import search as search
     from homecrawl.api.updating import update as update
@@ -30,7 +31,7 @@ else:
         "api.checking": "check",
         "api.crawling": "crawl CrawlResult",
         "api.exporting": "export pages",
-        "api.indexing": "build",
+        "api.indexing": "build build_folder",
         "api.searching": "search open_index",
         "api.updating": "update",
         "crawl.fetching.messages": "FetchError Request Response",

@@ -13,6 +13,7 @@ from msgspec import Struct
 from homecrawl import files, urls
 from homecrawl.api.searching import open_index
 from homecrawl.errors import UsageError
+from homecrawl.site_format import FOLDER_ROOT
 from homecrawl.workspace import PathLike
 
 DEFAULT_RANK, RESULTS_READ = 3, 50
@@ -64,6 +65,7 @@ def check(file: PathLike, dir: PathLike = ".", site: PathLike | None = None) -> 
 
 def _is_same_page(typed: str, shown: str) -> bool:
     """The scheme, `www.`, a last slash and an anchor do not count. A path is on any host."""
+    shown = urls.join(shown, FOLDER_ROOT) or shown  # the results of `index FOLDER` are paths
     wanted = urls.normalize(typed, shown) if typed.startswith("/") else urls.from_typed(typed)
     both = wanted, urls.normalize(shown)
     return len({url and unquote(urls.bare(url)).rstrip("/") for url in both}) == 1

@@ -9,9 +9,11 @@ from functools import partial
 from http.server import BaseHTTPRequestHandler, SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from typing import Any
+from urllib.parse import quote, unquote
 
 from homecrawl.api.searching import open_index
 from homecrawl.errors import HomecrawlError
+from homecrawl.index.site.output import read_manifest
 from homecrawl.workspace import PathLike, Workspace
 
 # Not left to the Windows registry, which often calls scripts text/plain.
@@ -84,7 +86,13 @@ def listening(handler: Callable[..., BaseHTTPRequestHandler], port: int) -> Iter
         server.server_close()
 
 
-def serving_site(dir: PathLike, site: PathLike | None, port: int) -> AbstractContextManager[str]:
-    """Serve a workspace's search page. Raises at once if there is no index."""
+@contextmanager
+def serving_site(dir: PathLike, site: PathLike | None, port: int) -> Iterator[str]:
+    """Serve a workspace's search page, and give its address. Raises at once if there is no index.
+    The index of a built site is served with that site, so that its results can be opened."""
     open_index(dir, site)
-    return serving(Workspace(dir).site(site), port)
+    folder = Workspace(dir).site(site)
+    root = (folder / unquote((read_manifest(folder) or {}).get("root", "."))).resolve()
+    root = root if folder.is_relative_to(root) and root.parent != root else folder
+    with serving(root, port) as address:
+        yield address + "".join(f"{quote(name)}/" for name in folder.relative_to(root).parts)

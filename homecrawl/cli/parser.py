@@ -22,7 +22,7 @@ def parse(arguments: Sequence[str]) -> Namespace:
     )
     parser.add_argument("--version", action="version", version=f"homecrawl {__version__}")
     _add_common_flags(parser)
-    parser.set_defaults(dir=".", verbose=False)
+    parser.set_defaults(dir=None, verbose=False)
     commands = parser.add_subparsers(dest="command", metavar="COMMAND", prog="homecrawl")
     # The others are needed only for the overview, and each would slow the start.
     named = arguments[:1] if arguments and arguments[0] in SUMMARIES else SUMMARIES
@@ -39,7 +39,9 @@ def parse(arguments: Sequence[str]) -> Namespace:
     options, rest = parser.parse_known_args(arguments)
     if options.command is None:
         parser.error(f"give a command: one of {', '.join(SUMMARIES)}")
-    return _parse_command(commands.choices[options.command], rest, options)
+    options = _parse_command(commands.choices[options.command], rest, options)
+    options.has_dir, options.dir = options.dir is not None, options.dir or "."
+    return options
 
 
 def _parse_command(parser: ArgumentParser, rest: list[str], options: Namespace) -> Namespace:

@@ -3,7 +3,7 @@
 import struct
 import time
 import zlib
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from enum import Enum, auto
 from pathlib import Path
 from typing import NamedTuple
@@ -17,11 +17,12 @@ from homecrawl.corpus.summary import Summary
 from homecrawl.errors import Refused
 from homecrawl.extract import file_types
 from homecrawl.extract.fields import check_selectors
-from homecrawl.extract.page import Page
+from homecrawl.extract.page import MarkedField, Page
 from homecrawl.reasons import Reason, Refusal
 from homecrawl.rules.admission import Admission
 from homecrawl.rules.logins import Logins
 from homecrawl.rules.publication import public_page
+from homecrawl.settings import Field
 from homecrawl.storage.cache import Cache, Damaged, Entry
 from homecrawl.storage.database import signature
 from homecrawl.workers.pool import HTML_AT_ONCE, Pool, batched
@@ -54,6 +55,7 @@ class _Job(NamedTuple):
 
 class _Context(NamedTuple):
     reading: Reading
+    cache: Cache
     logins: Logins
     folder: Path
     settings: str  # their signature
@@ -76,9 +78,11 @@ class Synced(NamedTuple):
 class Catalog:
     """One workspace's rules and parsed pages. Hold the workspace's index lock to `sync` it."""
 
-    def __init__(self, workspace: Workspace, folder: Path | None = None) -> None:
+    def __init__(
+        self, workspace: Workspace, folder: Path | None = None, admission: Admission | None = None
+    ) -> None:
         self.workspace, self.folder = workspace, folder or workspace.state / "parsed"
-        self.admission = Admission.read(workspace)
+        self.admission = admission or Admission.read(workspace)
         self.settings = settings = self.admission.settings
         check_selectors(settings)
         if settings.crawl.documents:
@@ -117,7 +121,9 @@ class Catalog:
             self._listing += (pair := _PAIR.pack(bytes.fromhex(key), *facts, written))
             total += zlib.crc32(pair) * (stamp | 1)
         self.listed = len(self._listing) // _PAIR.size
-        rules = signature(self.admission.sites, self.admission.filters.text, self.settings)
+        rules = signature(
+            self.admission.sites, self.admission.filters.text, self.admission.settings
+        )
         return (total + int(rules, 16)) % 2**63
 
     def sync(self, pool: Pool, progress: Progress) -> Synced:
@@ -136,7 +142,9 @@ class Catalog:
             is_ordinary = listing["size"][changed] <= HTML_AT_ONCE
             changed = changed[np.lexsort((listing["written"][changed], is_ordinary))]
             reading, logins = Reading.under(self.admission), self.admission.logins
-            context = _Context(reading, logins, self.folder, self._settings, not len(known))
+            context = _Context(
+                reading, self.admission.cache, logins, self.folder, self._settings, not len(known)
+            )
             results = pool.map(_parse, context, self._batches(changed.data), _size, _tree_size)
             synced = self._keep(store, results, len(changed), progress)
         self._listing = bytearray()
@@ -183,6 +191,23 @@ class Catalog:
                 progress("parsing", done, total)
         return Synced(parsed, damaged, to_retry)
 
+    def declare(self, marked: Mapping[str, MarkedField]) -> None:
+        """Add to `settings` the fields that the pages' own markup declares."""
+        fields = {
+            name: Field(
+                meta=name,
+                multiple=True,
+                label=field.label,
+                facet=field.is_facet,
+                show=field.is_shown,
+            )
+            for name, field in marked.items()
+        }
+        own = self.admission.settings
+        self.settings = msgspec.structs.replace(
+            own, fields=dict(sorted(fields.items())) | own.fields
+        )
+
     def encoded_summaries(self) -> Iterator[bytes]:
         with PageStore(self.folder) as store:
             yield from store.encoded_summaries()
@@ -199,7 +224,7 @@ def _tree_size(job: _Job) -> int:
 
 def _parse(context: _Context, job: _Job) -> Row | _NotParsed | Refused:
     """Runs in a worker."""
-    cache = Cache(context.reading.cache)
+    cache = context.cache
     try:
         if (entry := cache.read_entry(job.key)) is None:
             return _NotParsed.DAMAGED

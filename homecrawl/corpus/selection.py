@@ -26,6 +26,7 @@ from homecrawl.corpus.templates import Templates, learn_templates
 from homecrawl.corpus.url_table import UrlTable
 from homecrawl.corpus.variants import GroupFinder, Groups
 from homecrawl.extract.file_types import HTML, SITEMAP
+from homecrawl.extract.page import MarkedField
 from homecrawl.kinds.verdict import CONTENT, PageKind, Verdict
 from homecrawl.kinds.volatile import line_hash
 from homecrawl.reasons import Reason, Refusal
@@ -43,6 +44,11 @@ _COLUMNS = np.dtype(
         (name, "u8")
         for name in ("url", "redirect", "copy", "plainness", "text", "title", "description")
     ]
+)
+
+_UNMARKED = Refusal(
+    Reason.UNMARKED,
+    "other pages of its host have data-homecrawl-body or data-pagefind-body, and it has not",
 )
 
 
@@ -164,13 +170,20 @@ def _apply_rules(catalogs: Sequence[Catalog], scratch: Path) -> _FirstPass:
     distinct, hosts = Numbering[Refusal | None](None), Numbering[str]()
     refusals, host_of, ids, is_outside = array("i"), array("i"), array("q"), array("b")
     columns, openings = array("Q"), bytearray()
+    marking_hosts, unmarked = set[str](), array("i")
     for catalog in catalogs:
-        admission = catalog.admission
+        admission, marked = catalog.admission, dict[str, MarkedField]()
         for summary in summaries.add_catalog(catalog.encoded_summaries()):
             is_outside.append(admission.reach(summary.url) is None)
             refusal = _refuse(summary, admission, bool(is_outside[-1]))
             if refusal is None:
                 evidence.add_page(summary)
+                for name, field in summary.marked_fields.items():
+                    marked[name] = field.merged_with(marked.get(name))
+                if summary.has_marked_body:
+                    marking_hosts.add(bare_host(summary.url))
+                elif summary.file_type == HTML and not admission.filters.keep.match(summary.url):
+                    unmarked.append(len(refusals))
             elif refusal.reason is Reason.PROBE:
                 evidence.add_made_up_answer(summary)
             refusals.append(distinct.number(refusal))
@@ -178,6 +191,10 @@ def _apply_rules(catalogs: Sequence[Catalog], scratch: Path) -> _FirstPass:
             ids.append(page_id(summary.key))
             columns.extend(_columns(summary, host_of[-1]))
             openings += summary.openings.ljust(4 * OPENING_COLUMNS, b"\0")
+        catalog.declare(marked)
+    for page in unmarked if marking_hosts else ():
+        if hosts.values[host_of[page]] in marking_hosts:
+            refusals[page] = distinct.number(_UNMARKED)
     return _FirstPass(
         summaries,
         Refusals(distinct, np.array(refusals, np.int32)),

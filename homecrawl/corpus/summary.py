@@ -11,7 +11,7 @@ import msgspec
 from homecrawl import urls
 from homecrawl.corpus.variant_keys import VariantKeys, variant_keys
 from homecrawl.extract.file_types import HTML
-from homecrawl.extract.page import Link, Page, Value
+from homecrawl.extract.page import Link, MarkedField, Page, Value
 from homecrawl.kinds import entries
 from homecrawl.kinds.outline import Outline, outline
 from homecrawl.reasons import Refusal
@@ -62,6 +62,8 @@ class Summary(msgspec.Struct, array_like=True):
     labels: bytes = b""  # each link's text, a line each
     fields: dict[str, list[Value]] = msgspec.field(default_factory=dict)
     warnings: list[str] = msgspec.field(default_factory=list)
+    has_marked_body: bool = False
+    marked_fields: dict[str, MarkedField] = msgspec.field(default_factory=dict)
 
     @property
     def shown_url(self) -> str:
@@ -72,6 +74,7 @@ class Summary(msgspec.Struct, array_like=True):
         self.title, self.canonical = page.title, page.canonical
         self.noindex, self.redirect = page.noindex, self.redirect or page.redirect
         self.fields, self.warnings = page.fields, page.problems
+        self.has_marked_body, self.marked_fields = page.has_marked_body, page.marked_fields
         text = f"{page.description}\n{page.text}".encode()
         self.text_size = len(text)
         self.text_hash = _hash(msgspec.msgpack.encode((page.title, page.fields)), text)

@@ -6,7 +6,7 @@ import msgspec
 from selectolax.lexbor import LexborNode
 
 from homecrawl import urls
-from homecrawl.extract import features, file_types, marks, metadata
+from homecrawl.extract import features, file_types, marks, markup, metadata
 from homecrawl.extract.fields import add_default_fields, read_fields
 from homecrawl.extract.links import named_links
 from homecrawl.extract.main_text import demote_small_print, demote_tail, find_surroundings
@@ -38,6 +38,9 @@ def read_html(tree: Tree, settings: Settings) -> Page:
     read_fields(page, settings.fields, file_types.HTML, tree)
     things = metadata.linked_data(tree)
     date, site_name = metadata.stated_date(tree, things), metadata.stated_site_name(tree, things)
+    if markup.has_markup(tree):
+        date = markup.read_marked_fields(tree, settings.fields) or date
+        rule = markup.with_marked_parts(tree, rule)
     _read_text_and_links(tree, rule)
     page.defined = [one_line(node.text_lexbor()[:LONGEST_HEADING]) for node in tree.defined]
     if len(page.main_text) < features.LITTLE_TEXT:

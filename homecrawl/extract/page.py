@@ -65,6 +65,21 @@ class Feature(StrEnum):
     SINGLE_IMAGE = "single image"  # without a caption
 
 
+class MarkedField(Struct, array_like=True, frozen=True):
+    """A field that a page's own markup declares."""
+
+    label: str
+    is_facet: bool = False
+    is_shown: bool = False
+
+    def merged_with(self, earlier: "MarkedField | None") -> "MarkedField":
+        if earlier is None:
+            return self
+        return MarkedField(
+            earlier.label, self.is_facet or earlier.is_facet, self.is_shown or earlier.is_shown
+        )
+
+
 class Page(Struct):
     """One page or document: its text, its links, and what it says of itself."""
 
@@ -86,6 +101,8 @@ class Page(Struct):
     features: list[Feature] = field(default_factory=list)  # only of a page with little main text
     fields: dict[str, list[Value]] = field(default_factory=dict)
     problems: list[str] = field(default_factory=list)  # field values that did not convert
+    has_marked_body: bool = False
+    marked_fields: dict[str, MarkedField] = field(default_factory=dict)
 
     @property
     def heading(self) -> str:

@@ -13,6 +13,7 @@ from homecrawl.corpus.catalog import Catalog, Progress
 from homecrawl.index.request import BuildOutcome, BuildRequest, BuildResult, Work, has_passed
 from homecrawl.index.site import output, search_page
 from homecrawl.index.site.data_folders import Inventory, take_inventory
+from homecrawl.rules.admission import Admission
 from homecrawl.rules.publication import check_output_folder
 from homecrawl.site_format import OFFLINE_MANIFEST
 from homecrawl.storage.database import healing, signature
@@ -43,7 +44,10 @@ def build_index(
         source.require_cache()
     check_output_folder(request.out, [home, *sources])
     output.check_folder(request.out)
-    catalogs = [Catalog(source) for source in sources]
+    if request.built_site:
+        catalogs = [Catalog(home, admission=Admission.of_built_site(home, request.built_site))]
+    else:
+        catalogs = [Catalog(source) for source in sources]
     # Relative names, so that the state is still found when the workspace is moved.
     names = [source.folder.name if source.folder != home.folder else "" for source in sources]
     state = home.state / "index" / signature(names)

@@ -109,6 +109,8 @@ def _nothing_to_index(work: Work, left_out: Counter[str]) -> HomecrawlError:
         if reasons
         else "run `homecrawl crawl URL` first"
     )
+    if folder := work.request.built_site:
+        cure = f"every page is left out ({reasons})" if reasons else f"{folder} has no HTML file"
     if output.read_manifest(work.request.out):
         cure += f". The earlier site in {work.request.out} is as it was, until you delete it"
     return HomecrawlError(f"there is nothing to index: {cure}")
@@ -119,7 +121,8 @@ def _notes(damaged: int, hosts: list[str], files: int, size: int) -> list[str]:
     notes = []
     if damaged:
         notes.append(f"{damaged:,} cached pages are damaged: `crawl` fetches them again.")
-    if local := [host for host in hosts if urls.is_local(urls.hostname(f"http://{host}/"))]:
+    real = (host for host in hosts if host != urls.host(site_format.FOLDER_ROOT))
+    if local := [host for host in real if urls.is_local(urls.hostname(f"http://{host}/"))]:
         notes.append(
             f"Results point at {min(local)}, a private address. Before you publish, "
             "crawl with --as https://your.site/"

@@ -28,6 +28,7 @@ class BuildRequest(NamedTuple):
     say: Callable[[str], None]
     compact: bool = False
     tuning: "Tuning | None" = None
+    built_site: Path | None = None  # a folder of HTML files, to index in place of a cache
 
 
 class Work(NamedTuple):

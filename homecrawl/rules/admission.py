@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from pathlib import Path
 from typing import NamedTuple
 
 import msgspec
@@ -13,7 +14,8 @@ from homecrawl.rules.filters import Filters
 from homecrawl.rules.logins import Logins, looks_like_logout
 from homecrawl.rules.secrets import secrets_in
 from homecrawl.rules.sites import Site, read_sites
-from homecrawl.settings import Settings, load_settings
+from homecrawl.settings import MB, Settings, load_settings
+from homecrawl.storage.built_site import BuiltSite
 from homecrawl.storage.cache import Cache, Entry
 from homecrawl.workspace import Workspace
 
@@ -35,15 +37,18 @@ class Rewrite(msgspec.Struct, frozen=True):
 
     dropped: frozenset[str] = frozenset()
     prefixes: tuple[tuple[str, str], ...] = ()
+    drops_index_files: bool = False
 
     def __bool__(self) -> bool:
-        return bool(self.dropped or self.prefixes)
+        return bool(self.dropped or self.prefixes or self.drops_index_files)
 
     def __call__(self, url: str) -> str:
         for other, public in self.prefixes:
             if (bare := urls.bare(url)).startswith(other):
                 url = public + bare[len(other) :]
                 break
+        if self.drops_index_files:
+            url = urls.without_index_file(url)
         return urls.drop_params(url, self.dropped) if self.dropped else url
 
 
@@ -64,7 +69,9 @@ class Admission:
         self.adopted: set[str] = set()  # where start URLs redirected when first fetched
         previews = [site.roots for site in sites if site.preview]
         prefixes = [(urls.bare(root), roots[0]) for roots in previews for root in roots[::-1]]
-        self.rewrite = Rewrite(filters.dropped_params, tuple(p for p in prefixes if p[0]))
+        self.is_built_site = isinstance(cache, BuiltSite)
+        known = tuple(prefix for prefix in prefixes if prefix[0])
+        self.rewrite = Rewrite(filters.dropped_params, known, self.is_built_site)
         self.scopes: dict[Site, list[str]] = {}
         self._site_of = {site.url: site for site in sites}
         self._areas: dict[str, dict[tuple[str, Site], Reach]] = {}
@@ -87,6 +94,13 @@ class Admission:
         settings = settings or load_settings(workspace.settings)
         sites = read_sites(workspace.sites, settings.crawl)
         return cls(sites, Filters.read(workspace.filters), settings, Cache(workspace.cache))
+
+    @classmethod
+    def of_built_site(cls, workspace: Workspace, root: Path) -> "Admission":
+        """For `index FOLDER`. Every file is in scope, and the filters and settings still apply."""
+        settings = load_settings(workspace.settings)
+        pages = BuiltSite(root, workspace.cache, int(settings.limits.body_mb * MB))
+        return cls([], Filters.read(workspace.filters), settings, pages)
 
     def renewed(self, filters: Filters) -> "Admission":
         return Admission(self.sites, filters, self.settings, self.cache, self.logins)

@@ -79,6 +79,8 @@ def public_page(logins: Logins, page: Page, login: bool) -> Page:
 
 def may_list(admission: Admission, url: str) -> bool:
     """Whether a URL that was never fetched may be a result, by the text of the links to it."""
+    if admission.is_built_site:
+        return False
     reach = admission.reach(url) if admission.sites else None
     if reach and reach.depth == UNLIMITED and not admission.refuse_by_ending(url):
         return False  # within reach, so something else kept it out, such as robots.txt

@@ -10,6 +10,7 @@ from homecrawl.search.index import Index
 from homecrawl.search.marker import Marker
 from homecrawl.search.matches import Evidence
 from homecrawl.search.snippets import make_snippet
+from homecrawl.site_format import FOLDER_ROOT
 
 _NOT_IN_FRAGMENT = re.compile(r"""[^!#-&(-;=?-\[\]_a-z~]""")
 
@@ -54,7 +55,7 @@ def list_variants(index: Index, page: int, languages: tuple[str, ...]) -> Iterat
     for other in sorted(others, key=lambda other: index.variants.preference(other, languages)):
         about = index.pieces(other, 0)[0].about
         facts = about.get("lang", ""), about.get("date", ""), _site_name(index, about)
-        yield Variant(about["name"], about["url"], *facts)
+        yield Variant(about["name"], _link(about["url"], ""), *facts)
 
 
 def _site_name(index: Index, about: dict[str, Any]) -> str:
@@ -62,6 +63,8 @@ def _site_name(index: Index, about: dict[str, Any]) -> str:
 
 
 def _link(url: str, anchor: str) -> str:
+    if url.startswith(FOLDER_ROOT):  # of `index FOLDER`: a path from that folder
+        url = "/" + url.removeprefix(FOLDER_ROOT)
     escaped = _NOT_IN_FRAGMENT.sub(lambda m: "%" + m[0].encode().hex("%").upper(), anchor)
     return f"{url}#{escaped}" if escaped else url
 

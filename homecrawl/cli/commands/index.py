@@ -4,7 +4,7 @@ import time
 from argparse import ArgumentParser, Namespace
 from collections.abc import Sequence
 
-from homecrawl.api.indexing import BuildOutcome, BuildResult, build
+from homecrawl.api.indexing import BuildOutcome, BuildResult, build, build_folder
 from homecrawl.cli.arguments import add_switch, seconds, whole_number
 from homecrawl.cli.terminal import (
     Bar,
@@ -14,11 +14,15 @@ from homecrawl.cli.terminal import (
     say,
     size,
 )
+from homecrawl.errors import UsageError
 
 EXAMPLE = "--out public/search"
 
 
 def add_flags(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "folder", nargs="?", metavar="FOLDER", help="a built site, to index in place of the cache"
+    )
     add_output_flags(parser)
     add_switch(parser, "--compact", "write the whole index anew, not just what changed")
     parser.add_argument(
@@ -42,11 +46,35 @@ def add_output_flags(parser: ArgumentParser) -> None:
 
 
 def run(options: Namespace) -> int:
+    if options.folder is not None:
+        return _run_on_folder(options)
     result = run_index(options, options.sources, options.max_seconds, bool(options.compact))
     if result.outcome != BuildOutcome.STOPPED:
         where = f" --dir {quoted(options.dir)}" if options.dir != "." else ""
         where = f" --site {quoted(options.out)}" if options.out else where
         say(f"Next: {command('search')}{where} WORDS, or {command('serve')}{where}")
+    return 0
+
+
+def _run_on_folder(options: Namespace) -> int:
+    if options.sources:
+        raise UsageError("give either a FOLDER of HTML files or --from WORKSPACE, not both")
+    began = time.monotonic()
+    with Bar() as bar:
+        result = build_folder(
+            options.folder,
+            dir=options.dir if options.has_dir else None,
+            out=options.out,
+            jobs=options.jobs,
+            max_seconds=options.max_seconds,
+            offline=options.offline,
+            compact=bool(options.compact),
+            progress=bar,
+            say=say,
+        )
+    report(result, time.monotonic() - began)
+    if result.outcome != BuildOutcome.STOPPED:
+        say(f"To try it: {command('serve')} --site {quoted(result.out)}")
     return 0
 
 

@@ -3,7 +3,7 @@
 import mimetypes
 from collections.abc import Sequence
 from pathlib import Path
-from urllib.parse import quote, unquote
+from urllib.parse import unquote
 
 from homecrawl import urls
 from homecrawl.crawl.fetching.messages import Fetcher, FetchError, Request, Response
@@ -11,9 +11,7 @@ from homecrawl.errors import Refused
 from homecrawl.extract.file_types import SNIFF_BYTES
 from homecrawl.reasons import Reason
 from homecrawl.rules.sites import Site
-from homecrawl.site_format import MANIFEST
-
-_PLAIN = "/!$&'()*+,;=:@[]~"  # what a browser leaves as it is in a link's path
+from homecrawl.storage.built_site import as_url_path, html_files, is_published
 
 
 class Previews:
@@ -61,17 +59,13 @@ def _read_folder(root: Path, rest: str, request: Request) -> Response:
     try:
         for candidate in (f"{name}/index.html", f"{name}/index.htm", name, f"{name}.html"):
             file = (root / candidate.lstrip("/")).resolve()
-            if _is_published(file, root) and file.is_file():
+            if is_published(file, root) and file.is_file():
                 if name and not name.endswith("/") and candidate.startswith(f"{name}/"):
                     return Response(301, {"location": request.url.partition("?")[0] + "/"})
                 return _read_file(file, request)
     except (OSError, ValueError):
         pass  # not a name that a file can have
     return Response(404, {})
-
-
-def _is_published(file: Path, root: Path) -> bool:
-    return file.is_relative_to(root) and not any(p[0] == "." for p in file.relative_to(root).parts)
 
 
 def _read_file(file: Path, request: Request) -> Response:
@@ -91,12 +85,5 @@ def lacks_home_page(site: Site) -> bool:
 
 def folder_pages(site: Site) -> list[str]:
     """The public address of every HTML file in a folder."""
-    public, root = site.roots[0], Path(site.roots[1])
-    files = (file for file in root.rglob("*") if file.suffix.lower() in (".html", ".htm"))
-    pages = (f for f in files if _is_published(f.resolve(), root) and not _is_ours(f))
-    return sorted(public + quote(page.relative_to(root).as_posix(), _PLAIN) for page in pages)
-
-
-def _is_ours(page: Path) -> bool:
-    """A cached page or the search page, in a folder that is also the workspace."""
-    return page.with_suffix(".url").exists() or page.with_name(MANIFEST).exists()
+    public, root = site.roots
+    return sorted(public + as_url_path(name) for name in html_files(Path(root)))

@@ -11,6 +11,7 @@ from homecrawl import urls, words
 from homecrawl.extract.titles import title_parts
 from homecrawl.index.scoring import STOP_WORDS
 from homecrawl.kinds.outline import is_home
+from homecrawl.site_format import FOLDER_ROOT
 
 SHORT = 80  # characters for both names together
 MANY = 3  # pages behind one link text, or under one title
@@ -141,7 +142,7 @@ def choose_name(
     elif is_good or link_is_good:
         name = title if is_good else link
     else:
-        address = unquote(urls.bare(url)).rstrip("/")
+        address = unquote(urls.bare(url)).rstrip("/").removeprefix(urls.host(FOLDER_ROOT)) or "/"
         name = heading if not is_generic(heading) else link or heading or title or address
     return name if len(name) <= _LONGEST else f"{name[: _LONGEST - 1].rstrip()}…"
 

@@ -13,6 +13,7 @@ from homecrawl.corpus.url_table import NOT_CACHED
 from homecrawl.extract.titles import name_in_affix, title_parts
 from homecrawl.index.analysis import naming
 from homecrawl.kinds.outline import is_home
+from homecrawl.site_format import FOLDER_ROOT
 
 _LONGEST_NAME = 80
 _ROOTS = "http://{}/", "https://{}/", "http://www.{}/", "https://www.{}/"
@@ -49,7 +50,8 @@ class SiteNames:
 
     def of(self, page: int, summary: Summary) -> str:
         host = self._selection.host_of.item(page)
-        return self._stated(summary) or self._of_host.get(host) or self._selection.hosts[host]
+        address = "" if summary.url.startswith(FOLDER_ROOT) else self._selection.hosts[host]
+        return self._stated(summary) or self._of_host.get(host) or address
 
 
 def _is_a_name(text: str) -> bool:

@@ -17,9 +17,9 @@ from homecrawl.extract.fields import DEFAULT_FIELDS, as_text
 from homecrawl.extract.page import Value
 from homecrawl.index.site.address_files import Addresses
 from homecrawl.settings import Field
-from homecrawl.site_format import CRAWLER_FIELD, SITE_FIELD
+from homecrawl.site_format import CRAWLER_FIELD, LANGUAGE_FIELD, SITE_FIELD
 
-_LONGEST_VALUE = 2000
+_LONGEST_VALUE, _MOST_CHOICES = 2000, 100
 _SORTABLE = "integer", "float", "date"
 
 
@@ -106,8 +106,23 @@ class FieldValues:
             sortable = field.type in _SORTABLE and not field.multiple
             described.append(
                 {"name": name, "type": field.type, "facet": field.facet, "sortable": sortable}
+                | self._for_the_page(name, field)
             )
         return described
+
+    def _for_the_page(self, name: str, field: Field) -> dict[str, object]:
+        """How the search page shows a field. `choices` fill its menus of languages and years."""
+        values, choices = self.documents_by_value(name), set[str]()
+        if name == LANGUAGE_FIELD:
+            choices = {tag.partition("-")[0] for tag in values}
+        elif name == "date":
+            choices = {date.partition("-")[0] for date in values}
+        about = {
+            "label": field.label,
+            "unit": field.unit,
+            "choices": sorted(choices)[-_MOST_CHOICES:],
+        }
+        return {key: value for key, value in about.items() if value}
 
     def files(self, documents: NDArray[np.intp], ids: Numbers) -> Iterator[tuple[str, bytes]]:
         """The name and file of each field that these documents, with these ids, have values of.

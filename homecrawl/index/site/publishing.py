@@ -1,5 +1,6 @@
 """The last step of a build: the dead pages' text goes, and a new manifest takes effect."""
 
+import os
 import shutil
 from pathlib import Path
 
@@ -11,6 +12,7 @@ from homecrawl.index.site import dead_pages, manifest, search_page
 from homecrawl.index.site.output import Output
 from homecrawl.index.site.segment_files import Segment
 from homecrawl.index.tuning import Tuning
+from homecrawl.storage.built_site import as_url_path
 
 
 def open_site(work: Work, division: Division) -> Output:
@@ -41,9 +43,19 @@ def publish(
     described, notes = manifest.describe_index(work, plan, ids, site, tuning)
     described["segments"] = [base.described, *recent]
     described["changes"] = dead_pages.write_changes(base, site)
+    if root := work.request.built_site:
+        described["root"] = _link_to(root, work.request.out)
     site.publish(described, search_page.page_files(work.request.settings), work.request.say)
     segments.save_base(work, base, site.inventory)
     if not division.base:  # its spill files take much room, and the next build needs none of them
         for folder in filter(Path.is_dir, work.state.iterdir()):
             shutil.rmtree(folder, ignore_errors=True)
     return base, notes
+
+
+def _link_to(root: Path, out: Path) -> str:
+    """A relative URL, so that results work wherever the two folders are served together."""
+    try:
+        return f"./{as_url_path(Path(os.path.relpath(root, out)).as_posix())}/"
+    except ValueError:  # they are on different drives
+        return "/"

@@ -5,6 +5,7 @@ export const VERSION = 2;
 export const MANIFEST = "homecrawl.json";
 export const OFFLINE_MANIFEST = "homecrawl-manifest.js";
 export const OFFLINE_CALLBACK = "homecrawlFile";
+export const FOLDER_ROOT = "https://-/";
 export const WORDS = "w";
 export const SEQUENCES = "p";
 export const TEXT = "t";
