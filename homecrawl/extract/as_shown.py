@@ -8,11 +8,10 @@ import re
 from html import unescape
 from typing import NamedTuple
 
-_INLINE = "span|a|b|strong|i|em|small|sup|sub|label|time|code|abbr|cite|font|u|mark|img|input"
+_INLINE = "abbr|a|span|code|b|strong|img|input|i|em|small|sup|sub|label|time|cite|font|u|mark"
 # It starts with a plain `<`, which the regex engine finds quickly.
-_TAGS_WITHIN_A_WORD = re.compile(
-    rf"<(?<=[^\W_]<)/?(?:{_INLINE})\b[^<>]{{0,300}}>(?:</?(?:{_INLINE})\b[^<>]{{0,300}}>){{0,5}}(?=[^\W_])"
-)
+_TAG_END = rf"/?+(?>{_INLINE})\b[^<>]*+>"
+_TAGS_WITHIN_A_WORD = re.compile(rf"<(?<=[^\W_]<){_TAG_END}(?:<{_TAG_END}){{0,5}}+(?=[^\W_])")
 _WORD_BEFORE, _WORD_AFTER = re.compile(r"[\w&#;]+$"), re.compile(r"[\w&#;]+")
 _LONGEST_WORD = 40
 _ONE_AFTER_ANOTHER = re.compile(r"</\w+><\w")

@@ -13,8 +13,8 @@ from homecrawl.extract.tree import Tree
 
 LONGEST_TEXT = 200
 _NO_VOTE = {"nofollow", "ugc", "sponsored"}
-_LONGEST_PLAIN_WORD, _LONGEST_ROW = 50, 1000
-_DOCUMENT = re.compile(r"\.(?:pdf|docx?|rtf|odt|xlsx?)$", re.IGNORECASE)
+_LONGEST_ROW = 1000
+_DOCUMENTS = ".pdf", ".doc", ".docx", ".rtf", ".odt", ".xls", ".xlsx"
 _DOWNLOAD_BUTTON = re.compile(
     r"(?:[\W\d_]|pdf|docx?|word|rtf|[km]b|icon|file|download|view|open|get|here|click|herunterladen"
     r"|télécharger|descargar|baixar|scarica|скачать){0,30}+",
@@ -121,11 +121,12 @@ def named_links(tree: Tree, in_menu: Container[int]) -> list[Link]:
 
 
 def _link_text(node: LexborNode, url: str, text: str) -> str:
+    if url.endswith(".html") and text.isalnum():
+        return text[:LONGEST_TEXT]  # most links in a manual
     if marks.BREAK in text and (heading := node.css_first("h1,h2,h3,h4,h5,h6")):
         text = heading.text_lexbor()  # a card: the rest of it is a teaser
-    is_plain = len(text) < _LONGEST_PLAIN_WORD and text.isalnum()
-    label = text if is_plain else _label(text) or _spoken_label(node)
-    if _DOCUMENT.search(url[-5:]) and _DOWNLOAD_BUTTON.fullmatch(label):
+    label = _label(text) or _spoken_label(node)
+    if url[-5:].lower().endswith(_DOCUMENTS) and _DOWNLOAD_BUTTON.fullmatch(label):
         return _row_text(node) or label
     return label
 

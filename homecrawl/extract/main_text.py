@@ -5,6 +5,7 @@ What is judged not to be is only marked as secondary: it counts for less, and ca
 
 import re
 from collections.abc import Container, Iterable, Iterator
+from itertools import islice
 
 from selectolax.lexbor import LexborNode
 
@@ -31,7 +32,7 @@ _HEADINGS = "h1,h2,h3"
 _LEAST_PROSE = 200  # characters; a page with less gives too little to go by
 _LARGEST_SEARCHED = 60_000  # characters; beside so much text, what surrounds it does not matter
 _LARGEST_SOURCE = 1_000_000  # characters of HTML
-_MOST_HEADINGS = 12
+_MOST_HEADINGS = 5
 _MOST_CHILDREN = 40  # an element with more is the text itself, and not a layout
 _MOST_STRAY_PARAGRAPHS = 3
 _PROSE_LETTERS = 50
@@ -45,7 +46,7 @@ def find_surroundings(tree: Tree, link_texts: Iterable[str]) -> Iterator[LexborN
     node = tree.document.body
     if node is None:
         return
-    if tree.main is not None and _length(tree.main) >= _LEAST_PROSE:
+    if tree.main is not None and _has_text(tree.main):
         yield from _outside(tree.main, node)
         node = tree.main
     if len(tree.source) > _LARGEST_SOURCE or _is_a_reference(tree):
@@ -77,9 +78,22 @@ def find_surroundings(tree: Tree, link_texts: Iterable[str]) -> Iterator[LexborN
         node = bulk
 
 
+def _has_text(main: LexborNode) -> bool:
+    """Some sites mark only a heading, or an empty place for a skip link to lead to."""
+    length = 0
+    for node in main.traverse(include_text=True):
+        if (
+            node.is_text_node
+            and (length := length + visible_length(node.text_content or "")) > PROSE_LENGTH
+        ):
+            return True
+    return False
+
+
 def _is_a_reference(tree: Tree) -> bool:
-    """Within the <main> of a page with many headings or terms, every part is of the text."""
-    return tree.main is not None and len(tree.main.css("h2,h3,h4,dt")) > _MOST_HEADINGS
+    """All of the <main> of a page with many terms or anchored headings is its text."""
+    minor = (heading for heading in tree.headings if heading.tag == "dt" or heading.id)
+    return tree.main is not None and next(islice(minor, _MOST_HEADINGS, None), None) is not None
 
 
 def _lineage(node: LexborNode | None) -> Iterator[LexborNode]:

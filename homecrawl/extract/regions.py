@@ -120,8 +120,8 @@ def _is_section_of_a_manual(node: LexborNode, name: str) -> bool:
 class _PageText:
     """Measures the page only as far as a question needs."""
 
-    def __init__(self, root: LexborNode) -> None:
-        self._root = root
+    def __init__(self, tree: Tree) -> None:
+        self._root, self.has_main = tree.root, tree.main is not None
 
     @cached_property
     def _text(self) -> str:
@@ -136,7 +136,7 @@ class _PageText:
 
 
 def find_regions(tree: Tree) -> Regions:
-    regions, page = Regions([], [], [], set()), _PageText(tree.root)
+    regions, page = Regions([], [], [], set()), _PageText(tree)
     in_navigation: set[int] = set()
     in_secondary: set[int] = set()
     for node in tree.boxes + tree.paragraphs:
@@ -198,6 +198,8 @@ def _is_secondary(
         return False
     if hint is Hint.ASIDE and not is_links and "footnote" in (node.attributes.get("class") or ""):
         return False
+    if page.has_main and hint is Hint.MARGIN and not has_ancestor(node, ("main",)):
+        return True
     # Some sites wrap each page in a <form>, and on a forum the comments are the page.
     return length < _SHORT or page.exceeds(length * 10 // 7)
 

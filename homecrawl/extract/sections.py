@@ -28,6 +28,9 @@ _ANCESTORS_FOR_ANCHOR = 4
 
 
 def mark_blocks(tree: Tree) -> None:
+    start = BREAK.encode()
+    for node in tree.items:
+        node.insert_before(start)
     marks.surround(tree.blocks + tree.paragraphs + tree.boxes, BREAK, BREAK)
 
 
@@ -116,7 +119,15 @@ def _without_menu_lines(text: str) -> str:
 
     # A link can hold blocks of its own.
     text = _MARKED_LINK.sub(lambda link: link[0].replace(BREAK, " "), text)
-    return BREAK.join([kept(b) if marks.LINK_START in b else b for b in text.split(BREAK)])
+    parts, done = list[str](), 0
+    while (link := text.find(marks.LINK_START, done)) >= 0:
+        start, end = (
+            max(done, text.rfind(BREAK, done, link)),
+            text.find(BREAK, link) % (len(text) + 1),
+        )
+        parts += text[done:start], BREAK, kept(text[start:end])
+        done = end
+    return "".join([*parts, text[done:]])
 
 
 def _only_content(text: str) -> str:

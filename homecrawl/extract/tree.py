@@ -21,7 +21,8 @@ from homecrawl.settings import AGENT
 class _Group(IntEnum):
     """The part that an element plays."""
 
-    BLOCKS = 0
+    ITEMS = 0  # blocks that end where the next begins
+    BLOCKS = auto()
     PARAGRAPHS = auto()  # blocks whose class may say that they are not main text
     BOXES = auto()
     HEADINGS = auto()
@@ -36,8 +37,9 @@ class _Group(IntEnum):
 
 
 _TAGS = {
-    _Group.BLOCKS: "li td th tr dd pre br ol dl blockquote details summary figure caption hr "
-    "address fieldset legend center option article main menu hgroup",
+    _Group.ITEMS: "td th br hr option",
+    _Group.BLOCKS: "li dd pre ol dl blockquote details summary figure caption "
+    "address fieldset legend center article main menu hgroup",
     _Group.PARAGRAPHS: "p figcaption",
     _Group.BOXES: "div ul section aside header footer nav form table dialog",
     _Group.HEADINGS: "h1 h2 h3 h4 h5 h6 dt",
@@ -94,6 +96,7 @@ class Tree:
         for node in root.traverse():
             if (tag := node.tag_id) in group_of:
                 groups[group_of[tag]].append(node)
+        self.items = groups[_Group.ITEMS]
         self.blocks, self.paragraphs = groups[_Group.BLOCKS], groups[_Group.PARAGRAPHS]
         self.boxes, self.headings = groups[_Group.BOXES], groups[_Group.HEADINGS]
         self.defined, self.times = groups[_Group.DEFINED], groups[_Group.TIMES]

@@ -4,6 +4,7 @@ import string
 import zlib
 from collections import defaultdict
 from collections.abc import Collection, Sequence
+from functools import lru_cache
 
 from msgspec import Struct
 
@@ -32,6 +33,7 @@ class ListEntry(Struct, array_like=True, gc=False):
     looks_like_teaser: bool = False  # its name is a heading, or its text is cut short
 
 
+@lru_cache(maxsize=4000)
 def opening(text: str) -> int:
     """A hash of a text's start, which an excerpt shares with the passage that it is cut from."""
     words = text[:_OPENING_SEARCHED].lower().encode().split(None, _OPENING_WORDS)[:_OPENING_WORDS]
@@ -92,6 +94,7 @@ class LinkTexts:
         return "", line
 
 
+@lru_cache(maxsize=4000)
 def _is_wordless(text: str) -> bool:
     """Such as a date, a size or a count."""
     if len(text) > _LONGEST_DATE:
@@ -169,10 +172,10 @@ def _entry(line: str, name: str, target: int) -> ListEntry:
 
 
 def _add_text(entry: ListEntry, line: str) -> None:
-    if _is_wordless(line):
+    if len(line) <= _LONGEST_DATE and _is_wordless(line):
         entry.name_size += len(line)
         return
     entry.text_size += len(line)
     if len(entry.openings) < OPENINGS_OF_AN_ENTRY:
-        entry.openings += (opening(line),)
+        entry.openings += (opening(line[:_OPENING_SEARCHED]),)
         entry.looks_like_teaser |= line.endswith(_CUT_SHORT)

@@ -5,6 +5,7 @@ import zlib
 from array import array
 from collections.abc import Iterator
 from enum import IntEnum
+from itertools import compress, count
 
 from msgspec import Struct
 
@@ -19,7 +20,8 @@ from homecrawl.kinds.wording import Notice, find_notice
 EDGE_LINES = 100  # a template lies within this many lines of either end of a page
 _LONGEST_SIZE = 2**16 - 1
 _LEAST_LISTED_SHARE = 0.3  # of the main text; with less in entries, they are not kept
-_LEAST_LINKED_SHARE, _LONG_PAGE = 0.02, 8000  # the same, in the texts of its links
+_LEAST_LINKED_SHARE, _LINKED_BESIDE_EXCERPTS = 0.08, 0.02  # the same, in the texts of its links
+_LONG_PAGE, _FIRST_SECTIONS = 8000, 5
 _MOST_ENTRIES = 200
 _LETTERS_COUNTED = 50
 _WORDS_IN_A_TITLE = 3  # a shorter link is a step to the next day or month
@@ -35,6 +37,10 @@ class Role(IntEnum):
     NAME = 1  # a heading of the main text that the title repeats, or its only heading
     LINK = 2  # nothing but a link, in the main text
     SECONDARY = 3
+
+
+_IS_MAIN = bytes(role != Role.SECONDARY for role in range(256))
+_AS_TEXT, _AS_SECONDARY = bytes([Role.TEXT]), bytes([Role.SECONDARY])
 
 
 class Line(Struct, gc=False):
@@ -60,7 +66,7 @@ class Outline(Struct, array_like=True):
     features: list[Feature] = []
     notice: Notice | None = None
     # The rest is for pages with little main text.
-    steady_hashes: bytes = b""  # of the title and of each line, without echoes of the address
+    steady_hash: int = 0  # of its title and main text, without echoes of its address; never 0
     steady_letters: int = 0  # at the start of its main text, without those echoes
     undated_hash: int = 0  # of all the main text without its dates, if it is named by a date
     date: str = ""  # as it is written
@@ -81,13 +87,13 @@ def lines_and_roles(page: Page) -> tuple[list[str], bytearray]:
     title, heading = page.title.lower(), page.heading
     for section in page.sections:
         its_lines = section.lines
-        roles += bytes([Role.SECONDARY if section.is_secondary else Role.TEXT]) * len(its_lines)
+        roles += (_AS_SECONDARY if section.is_secondary else _AS_TEXT) * len(its_lines)
         if not section.is_secondary and (name := section.heading):
             is_name = name == heading or name.lower() in title
             roles[len(lines)] = Role.NAME if is_name else Role.TEXT
         lines += its_lines
-    link_texts = {link.text for link in page.links}
-    for n in [n for n, line in enumerate(lines) if line in link_texts]:
+    is_link = map({link.text for link in page.links}.__contains__, lines)
+    for n in compress(count(), is_link):
         if roles[n] == Role.TEXT or (roles[n] == Role.NAME and lines[n].lower() not in title):
             roles[n] = Role.LINK
     return lines, roles
@@ -98,8 +104,7 @@ def outline(page: Page) -> Outline:
     main_size = sum(len(section.heading) + len(section.text) for section in main)
     lines, roles = lines_and_roles(page)
     middle = slice(EDGE_LINES, max(EDGE_LINES, len(lines) - EDGE_LINES))
-    in_middle = zip(lines[middle], roles[middle], strict=True)
-    between = [line for line, role in in_middle if role != Role.SECONDARY]
+    between = list(compress(lines[middle], roles[middle].translate(_IS_MAIN)))
     del lines[middle], roles[middle]
     found = Outline(
         is_home(page.url),
@@ -121,7 +126,11 @@ def outline(page: Page) -> Outline:
 
 def _kept_entries(page: Page, main: list[Section], main_size: int) -> list[ListEntry]:
     link_texts = {link.text for link in page.links if not link.menu}
+    is_cut_short = any(
+        "…" in section.text or "..." in section.text for section in main[:_FIRST_SECTIONS]
+    )
     least = _LEAST_LINKED_SHARE if main_size < _LONG_PAGE else _LEAST_LISTED_SHARE
+    least = _LINKED_BESIDE_EXCERPTS if is_cut_short and main_size < _LONG_PAGE else least
     if sum(map(len, link_texts)) < least * main_size and not _has_teaser_headings(main, link_texts):
         return []  # most pages, at little cost
     entries = find_entries(page, main)
@@ -142,9 +151,9 @@ def _has_teaser_headings(main: list[Section], link_texts: set[str]) -> bool:
 
 
 def _describe_short_page(found: Outline, page: Page, lines: list[str]) -> None:
-    by_role = {role: list[str]() for role in Role}
+    by_role: list[list[str]] = [[] for _ in Role]
     for line, role in zip(lines, found.roles, strict=True):
-        by_role[Role(role)].append(line)
+        by_role[role].append(line)
     names, text = by_role[Role.NAME], by_role[Role.TEXT]
     headings = [s.heading for s in page.sections if s.heading and not s.is_secondary]
     found.notice = find_notice(page.title, headings[:2] + text[:1], text)
@@ -153,14 +162,9 @@ def _describe_short_page(found: Outline, page: Page, lines: list[str]) -> None:
     )
     found.is_named_like_a_file = _FILE_NAME.fullmatch(page.heading or page.title) is not None
     echoes = volatile.echoes(page.url)
-    steady = [volatile.without_echoes(line, echoes) for line in (page.title, *lines)]
-    found.steady_hashes = array("I", map(line_hash, steady)).tobytes()
-    said = (
-        line
-        for line, role in zip(steady[1:], found.roles, strict=True)
-        if role in (Role.TEXT, Role.NAME)
-    )
-    found.steady_letters = sum(map(str.isalpha, "".join(said)[:_LETTERS_COUNTED]))
+    steady = volatile.without_echoes("\n".join([page.title, *names, *text]), echoes).split("\n")
+    found.steady_hash = sum(map(line_hash, set(steady))) + 1
+    found.steady_letters = sum(map(str.isalpha, "".join(steady[1:])[:_LETTERS_COUNTED]))
     named = "\n".join([page.title, *names, *text[:1], page.url])
     if volatile.YEAR.search(named) and (date := volatile.DATE.search(named)):
         found.date = date[0]

@@ -75,7 +75,7 @@ def judge(
     loan: Callable[[ListEntry], Loan] = apparent_loan,
 ) -> Verdict:
     """With less known of the host and of the linked pages, the verdict is provisional."""
-    is_long = not page.steady_hashes
+    is_long = not page.steady_hash
     if is_long and not (page.entries or page.notice or host.made_up_answer):
         return CONTENT
     if any(entry.line in host.repeated_lines for entry in page.entries):  # an unmarked menu
@@ -125,23 +125,14 @@ def _by_markup(page: Outline, text_size: int) -> Verdict | None:
     return None
 
 
-def _steady_text(page: Outline) -> tuple[int, set[int]]:
-    title, *steady = memoryview(page.steady_hashes).cast("I")
-    return title, {
-        value
-        for value, line in zip(steady, page.lines(), strict=True)
-        if line.role in (Role.TEXT, Role.NAME)
-    }
-
-
 def _like_a_made_up_address(page: Outline, host: HostProfile) -> Verdict | None:
     """Some hosts answer every unknown address with their home page, which is no less a page."""
     made_up = host.made_up_answer
     if made_up is None or page.is_home or page.middle_size != made_up.middle_size:
         return None
-    if page.steady_hashes and made_up.steady_hashes:
+    if page.steady_hash and made_up.steady_hash:
         is_a_notice = made_up.steady_letters >= _SHORTEST_NOTICE
-        is_same = is_a_notice and _steady_text(page) == _steady_text(made_up)
+        is_same = is_a_notice and page.steady_hash == made_up.steady_hash
     else:
         is_same = page.hashes == made_up.hashes
     if is_same and not page.has_download:
