@@ -80,7 +80,7 @@ class Parts:
             scanner.warm_up()
 
         # What is known of URLs.
-        self.learner = learner = Learner(database, frontier)
+        learner = Learner(database, frontier)
         self.discovery = discovery = Discovery(frontier, rules, learner, hooks.link_policy)
         self.held = held = HeldAnswers(workspace, database)
 
@@ -133,17 +133,9 @@ class Parts:
         )
         self.maintenance = Maintenance(workspace, frontier, rules, discovery, robots, due, clock)
         self.loop = Loop(
-            frontier,
-            rules,
-            events,
-            scheduler,
-            scanner,
-            self.maintenance,
-            due,
-            settlement,
-            run,
-            hooks,
-        )
+            frontier, rules, events, scheduler, scanner, self.maintenance, learner, due, settlement,
+            run, hooks,
+        )  # fmt: skip
 
 
 def _http_fetcher(

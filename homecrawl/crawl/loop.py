@@ -13,6 +13,7 @@ from homecrawl.crawl.frontier.discovery import LinkPolicy
 from homecrawl.crawl.frontier.frontier import Frontier
 from homecrawl.crawl.frontier.maintenance import Maintenance, Pass
 from homecrawl.crawl.history import Outcome, Run
+from homecrawl.crawl.learning.yields import Learner
 from homecrawl.crawl.reader import OnPage
 from homecrawl.crawl.refreshing.due import DuePlanner
 from homecrawl.crawl.refreshing.settlement import Settlement
@@ -50,6 +51,7 @@ class Loop:
         scheduler: Scheduler,
         scanner: Scanner,
         maintenance: Maintenance,
+        learner: Learner,
         due: DuePlanner,
         settlement: Settlement,
         run: Run,
@@ -58,7 +60,7 @@ class Loop:
         self._frontier, self._rules, self._events = frontier, rules, events
         self._scheduler, self._scanner, self._maintenance = scheduler, scanner, maintenance
         self._due, self._settlement, self._run, self._hooks = due, settlement, run, hooks
-        self._rules_version = rules.version
+        self._learner, self._rules_version = learner, rules.version
         self._rule_pass: Pass | None = None  # requests go on during this one
         self._passes: deque[Pass] = deque()
         self._is_cache_checked = False
@@ -107,7 +109,14 @@ class Loop:
         elif not self._frontier.woken:
             self._settlement.settle()
             self._queue_refresh()
+            self._sample_put_off()
         return bool(self._frontier.woken or self._passes)
+
+    def _sample_put_off(self) -> None:
+        """At the end of a refresh, when it is known which hosts would only answer with a notice."""
+        if (refresh := self._frontier.progress.refresh) and not refresh.is_sampled:
+            refresh.is_sampled = True
+            self._learner.sample_again(apart_from=self._settlement.hosts_in_trouble)
 
     def _handle_events(self, wait: float) -> None:
         with suppress(queue.Empty):

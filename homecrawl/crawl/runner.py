@@ -91,10 +91,8 @@ def _begin(parts: Parts, frontier: Frontier, hooks: Hooks, is_new_refresh: bool)
         progress.rules = None
     progress.renders &= parts.rules.settings.crawl.render  # pages fetched now are not rendered
     progress.is_running, progress.is_finished = True, False
-    if progress.refresh and is_new_refresh:
-        if progress.refresh.is_due_only:
-            progress.refresh.partial_hosts = parts.due.large_hosts()
-        parts.learner.sample_again()
+    if is_new_refresh and progress.refresh and progress.refresh.is_due_only:
+        progress.refresh.partial_hosts = parts.due.large_hosts()
     frontier.resume()
     parts.discovery.offer_starts()
     parts.maintenance.retry_login_failures()

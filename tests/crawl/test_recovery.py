@@ -16,6 +16,7 @@ import pytest
 from homecrawl import api, files, urls
 from homecrawl.api.history import runs
 from homecrawl.storage.cache import Cache, Entry
+from tests.crawl.webs import article
 from tests.helpers import cached, cli, start, wait_until
 from tests.server import Reply, page, redirect
 
@@ -179,3 +180,16 @@ def test_a_newer_cache_format_is_refused_by_name(serve, tmp_path):
     sidecar.write_bytes(sidecar.read_bytes().replace(b"Format: 1", b"Format: 7"))
     with pytest.raises(api.HomecrawlError, match="format 7"):
         api.crawl(dir=tmp_path)
+
+
+def test_kills_cost_no_content_of_a_site_with_traps(serve, tmp_path):
+    routes, chance = {"/": page("home", "/p0")}, random.Random(0)
+    for n in range(60):
+        views = [f"/p{n}?view={name}" for name in ("print", "edit")]
+        routes[f"/p{n}"] = article(n, f"/p{min(2 * n + 1, 59)}", f"/p{min(2 * n + 2, 59)}", *views)
+    noindex = "<meta name=robots content=noindex>"
+    site = serve(routes, lambda request: page("A view", f"{request.path}x", head=noindex))
+    for _ in range(KILLS_PER_CRAWL - 1):
+        kill_at_random(chance, site, tmp_path, site.url)
+    assert api.crawl(site.url, dir=tmp_path).outcome == "done"
+    assert set(routes) <= set(site.paths) and len(site.paths) < 130

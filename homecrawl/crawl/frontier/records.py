@@ -179,6 +179,7 @@ class Refresh(Struct):
     is_due_only: bool = False  # on large hosts, ask only for what is due
     is_queued: bool = False  # every record that it asks for has been put back in the queue
     queued_to: int | None = None  # the last record that has been
+    is_sampled: bool = False  # it has taken its sample of what is put off
     partial_hosts: set[str] = field(default_factory=set)  # those asked only for what is due
     hosts_to_redo: set[str] = field(default_factory=set)  # in full, as they gave cause for doubt
 

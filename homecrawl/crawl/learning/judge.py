@@ -101,6 +101,8 @@ class PageJudge:
         parent = self._frontier.get(record.parent) if record.parent else None
         if parent is None or parent.family != record.family or parent.brought is Yield.CONTENT:
             return
+        if take_apart(parent.url).places != take_apart(record.url).places:
+            return  # a view of the parent, with a parameter more
         listed = [
             found
             for found in map(self._frontier.get, dict.fromkeys(text.main_links))

@@ -39,6 +39,10 @@ class Parts(NamedTuple):
     values: tuple[Feature, ...]
 
     @property
+    def places(self) -> set[str]:
+        return {place for place, _ in self.values}
+
+    @property
     def family_id(self) -> int:
         return family_id(self.host, self.skeleton)
 

@@ -5,6 +5,7 @@ a run of pages that were not, and then its URLs are put off, apart from a thinni
 useful page ends that.
 """
 
+from collections.abc import Container
 from enum import Enum, auto
 from functools import lru_cache
 from typing import NamedTuple
@@ -269,11 +270,12 @@ class Learner:
         yields.misses = yields.put_off = yields.samples = yields.passed_over = 0
         yields.doubt, yields.is_sure = 0, True
 
-    def sample_again(self) -> None:
+    def sample_again(self, apart_from: Container[str]) -> None:
         """One more URL of each pattern that is put off, in case its site has changed."""
         for record in self._frontier.one_put_off_by_each():
-            record.is_sample = True
-            self._frontier.enqueue(record, Priority.LOW)
+            if urls.host(record.url) not in apart_from:
+                record.is_sample = True
+                self._frontier.enqueue(record, Priority.LOW)
 
     def _write(self) -> None:
         encode = msgspec.msgpack.encode

@@ -52,6 +52,7 @@ class Settlement:
         self._held, self._previous, self._scanner = held, previous, scanner
         self._guesses, self._due, self._run = guesses, due, run
         self._accepts_all, self._say, self._today = accepts_all, say, run.started[:10]
+        self.hosts_in_trouble: set[str] = set()  # most of their answers were not taken
 
     def settle(self) -> None:
         """Do all that is safe. What needs the whole host waits while that has a queue."""
@@ -85,6 +86,8 @@ class Settlement:
                 kept[finding.when, finding.refusal.reason] += 1
                 examples.setdefault((finding.when, finding.refusal.reason), finding.refusal)
             self._held.drop(answer.entry.url)
+        if kept.total() * 2 > checked:
+            self.hosts_in_trouble.add(host)
         for (when, reason), count in kept.items():
             until = (
                 "until a later day confirms it" if when is When.ON_A_LATER_DAY else "as they are"

@@ -165,3 +165,11 @@ def crawled(tmp_path_factory):
 def test_every_page_is_asked_for(crawled, name):
     wanted = {path for path in SITES[name] if not path.startswith(("/reply/", "/print/"))}
     assert wanted - set(crawled.asked(name)) == set()
+
+
+def test_a_refresh_finds_out_that_a_pattern_has_come_to_life(tmp_path):
+    stubs = {f"/doc/{n}": page("Coming soon", head=NOINDEX) for n in range(40)}
+    web = Web(tmp_path, a=behind_a_hub(stubs))
+    assert web.crawl().counts.cached < 20
+    web.hosts["a"] = behind_a_hub({path: article(path) for path in stubs})
+    assert web.crawl(1, refresh=True).counts.cached == 42

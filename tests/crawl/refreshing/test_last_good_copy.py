@@ -148,3 +148,14 @@ def test_the_body_of_a_page_that_has_gone_is_not_overwritten_by_a_notice(tmp_pat
     assert cached_paths(tmp_path) == ["/"]
     restoring.restore("a.example/x", tmp_path)
     assert cached(tmp_path)[web.url("a", "/x")] == article(1).encode()
+
+
+def test_an_outage_does_not_make_what_was_put_off_seem_worth_fetching(tmp_path):
+    views = {
+        f"/reply/{n}": page("Reply", head="<meta name=robots content=noindex>") for n in range(90)
+    }
+    pages = {f"/p{n}": article(n, *list(views)[9 * n : 9 * n + 9]) for n in range(10)}
+    web = Web(tmp_path, a=views | pages | {"/": page("home", *pages)})
+    web.crawl()
+    web.hosts["a"] = lambda path: None if "." in path else page("Nid oes modd cysylltu heddiw")
+    assert web.crawl(1, refresh=True).run.added == 0
