@@ -8,23 +8,41 @@ from pathlib import Path
 from benchmarks import (
     browsing,
     building,
+    cms,
     crawling,
     documents,
     features,
+    month,
     relevance,
     scale,
     uploading,
+    watching,
 )
 from benchmarks.measure import ROOT
 
-PARTS = ("ranking", "crawl", "build", "uploads", "page", "features", "documents", "scale")
+PARTS = (
+    "ranking",
+    "cms",
+    "crawl",
+    "month",
+    "build",
+    "uploads",
+    "page",
+    "dashboard",
+    "features",
+    "documents",
+    "scale",
+)
 SIZES = (40_000, 400_000, 1_000_000)
 
 parser = argparse.ArgumentParser("python -m benchmarks", description=__doc__)
 parser.add_argument("parts", nargs="*", default=PARTS, help=f"any of {', '.join(PARTS)}")
 parser.add_argument("--pages", type=int, nargs="+", default=SIZES, help="for scale")
 parser.add_argument(
-    "--data", type=Path, default=ROOT.parent / "shared/data", help="cranfield/, scifact/"
+    "--data",
+    type=Path,
+    default=ROOT.parent / "shared/data",
+    help="the public data sets, a folder each",
 )
 options = parser.parse_args()
 if unknown := set(options.parts) - set(PARTS):
@@ -35,6 +53,9 @@ with tempfile.TemporaryDirectory(prefix="homecrawl-benchmarks-") as folder:
     work = Path(folder)
     runners = {
         "ranking": lambda: relevance.run(work, options.data),
+        "cms": lambda: cms.run(work, options.data),
+        "month": lambda: month.run(work),
+        "dashboard": lambda: watching.run(work),
         "crawl": lambda: crawling.run(work),
         "build": lambda: building.run(work),
         "uploads": lambda: uploading.run(work, options.data),

@@ -12,7 +12,7 @@ from selectolax.lexbor import LexborNode
 from homecrawl.extract import marks
 from homecrawl.extract.line_fates import Fate, apply_fates
 from homecrawl.extract.page import PROSE_LENGTH, Section
-from homecrawl.extract.tree import Tree, visible_length, without_spaces
+from homecrawl.extract.tree import Tree, lineage, visible_length, without_spaces
 
 _SECONDARY_SPAN = re.compile(
     f"{marks.region_mark(marks.SECONDARY_START)}.*?{marks.region_mark(marks.SECONDARY_END)}", re.S
@@ -65,7 +65,7 @@ def find_surroundings(tree: Tree, link_texts: Iterable[str]) -> Iterator[LexborN
         bulk = children[place]
         if sizes[place] < max(_LEAST_PROSE, _BULK * sum(sizes)) or not _is_container(bulk):
             return
-        around_heading = around_heading or {n.mem_id for n in _lineage(_main_heading(tree, within))}
+        around_heading = around_heading or {n.mem_id for n in lineage(_main_heading(tree, within))}
         others = [(c, size) for c, size in zip(children, sizes, strict=True) if c is not bulk]
         if bulk.mem_id in around_heading:
             yield from (other for other, size in others if not _continues(other, size, bulk))
@@ -96,16 +96,10 @@ def _is_a_reference(tree: Tree) -> bool:
     return tree.main is not None and next(islice(minor, _MOST_HEADINGS, None), None) is not None
 
 
-def _lineage(node: LexborNode | None) -> Iterator[LexborNode]:
-    while node is not None:
-        yield node
-        node = node.parent
-
-
 def _outside(main: LexborNode, body: LexborNode) -> Iterator[LexborNode]:
     """Some sites put the page's heading above <main>."""
     lacks_heading = main.css_first("h1") is None
-    for node in _lineage(main):
+    for node in lineage(main):
         if node.mem_id == body.mem_id or node.parent is None:
             return
         for other in node.parent.iter():

@@ -5,13 +5,16 @@ later, by comparing the site's pages.
 """
 
 import re
+from collections.abc import Iterator
 from enum import Enum, auto
 from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 from selectolax.lexbor import LexborNode
 
-from homecrawl.extract.tree import Tree, has_ancestor, visible_length
+from homecrawl.extract.page import one_line
+from homecrawl.extract.titles import title_parts
+from homecrawl.extract.tree import Tree, has_ancestor, lineage, visible_length
 
 
 class Hint(Enum):
@@ -74,8 +77,10 @@ _DESCRIPTIVE_CLASS = re.compile(
 )
 _CAMEL_HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])")
 _LONGEST_ID = 24  # a longer one is made from the words of a heading
+_NEVER_AROUND_THE_TITLE = "footer", "aside", "nav"
 _CONTENT_TAGS = "article", "main", "section"
-_MAIN = "main,[role=main]"
+_HEADINGS_TRIED = 20
+_LEAST_ARTICLE = 350  # characters
 _SHORT, _LONG = 250, 2000  # characters
 _MOST_UNLINKED_IN_A_MENU = 120  # characters: the current page's name, and labels
 
@@ -121,7 +126,7 @@ class _PageText:
     """Measures the page only as far as a question needs."""
 
     def __init__(self, tree: Tree) -> None:
-        self._root, self.has_main = tree.root, tree.main is not None
+        self._root, self._links, self.has_main = tree.root, tree.links, tree.main is not None
 
     @cached_property
     def _text(self) -> str:
@@ -131,6 +136,10 @@ class _PageText:
     def _length(self) -> int:
         return visible_length(self._text)
 
+    @cached_property
+    def unlinked_length(self) -> int:
+        return self._length - visible_length("".join([link.text_lexbor() for link in self._links]))
+
     def exceeds(self, length: int) -> bool:
         return visible_length(self._text[: 8 * length]) > length or self._length > length
 
@@ -139,12 +148,14 @@ def find_regions(tree: Tree) -> Regions:
     regions, page = Regions([], [], [], set()), _PageText(tree)
     in_navigation: set[int] = set()
     in_secondary: set[int] = set()
+    around_main = {node.mem_id for node in lineage(tree.main)}
+    around_heading = {n.mem_id for heading in _main_headings(tree) for n in lineage(heading)}
     for node in tree.boxes + tree.paragraphs:
         hint = _hint(node)
         if hint is None or node.mem_id in in_navigation:
             continue
         # An unclosed <nav>, or a wrapper around the whole page, holds the main text too.
-        if node.css_first(_MAIN) or (node.tag != "nav" and _has_main_heading(node)):
+        if node.mem_id in around_main or (node.mem_id in around_heading and node.tag != "nav"):
             continue
         length = visible_length(node.text_lexbor())
         linked = visible_length("".join([link.text_lexbor() for link in node.css("a")]))
@@ -164,10 +175,18 @@ def find_regions(tree: Tree) -> Regions:
     return regions
 
 
-def _has_main_heading(node: LexborNode) -> bool:
-    """An <h1> that is a link home is the site's name."""
-    heading = node.css_first("h1")
-    return heading is not None and not (node.tag == "header" and _is_site_header(node, heading))
+def _main_headings(tree: Tree) -> Iterator[LexborNode]:
+    """Each <h1> but the site's name, and a lower heading that starts or ends the title."""
+    parts = title_parts(tree.page.title)
+    names = {parts[0], parts[-1]} - {""}
+    for heading in tree.headings[:_HEADINGS_TRIED]:
+        if heading.tag == "h1":
+            is_main = not (has_ancestor(heading, ("header",)) and _is_site_header(heading, heading))
+        else:
+            is_in_title = heading.tag in ("h2", "h3") and one_line(heading.text_lexbor()) in names
+            is_main = is_in_title and not has_ancestor(heading, _NEVER_AROUND_THE_TITLE)
+        if is_main:
+            yield heading
 
 
 def _is_site_header(node: LexborNode, heading: LexborNode) -> bool:
@@ -201,7 +220,11 @@ def _is_secondary(
     if page.has_main and hint is Hint.MARGIN and not has_ancestor(node, ("main",)):
         return True
     # Some sites wrap each page in a <form>, and on a forum the comments are the page.
-    return length < _SHORT or page.exceeds(length * 10 // 7)
+    if length < _SHORT or is_links:
+        return length < _SHORT or page.exceeds(length * 10 // 7)
+    is_an_addition = hint is Hint.ADDITION and node.tag != "form"
+    least_beside_it = min(_LEAST_ARTICLE, length // 2) if is_an_addition else length // 2
+    return page.unlinked_length - length >= least_beside_it
 
 
 def _has_site_name(header: LexborNode) -> bool:

@@ -195,6 +195,13 @@ def visible_length(text: str) -> int:
     return len(text.encode().translate(None, b" \r\n\t\0"))
 
 
+def lineage(node: LexborNode | None) -> Iterator[LexborNode]:
+    """The node and its ancestors."""
+    while node is not None:
+        yield node
+        node = node.parent
+
+
 def has_ancestor(node: LexborNode, tags: tuple[str, ...]) -> bool:
     parent = node.parent
     while parent is not None and parent.tag not in tags:

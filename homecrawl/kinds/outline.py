@@ -3,6 +3,7 @@
 import re
 import zlib
 from array import array
+from collections import Counter
 from collections.abc import Iterator
 from enum import IntEnum
 from itertools import compress, count
@@ -23,6 +24,7 @@ _LEAST_LISTED_SHARE = 0.3  # of the main text; with less in entries, they are no
 _LEAST_LINKED_SHARE, _LINKED_BESIDE_EXCERPTS = 0.08, 0.02  # the same, in the texts of its links
 _LONG_PAGE, _FIRST_SECTIONS = 8000, 5
 _MOST_ENTRIES = 200
+_END_OF_A_LINK = 4  # characters
 _LETTERS_COUNTED = 50
 _WORDS_IN_A_TITLE = 3  # a shorter link is a step to the next day or month
 _DOWNLOADS = {"pdf", "doc", "docx", "rtf", "odt", "xls", "xlsx", "ods", "csv", "zip", "mp3", "mp4"}
@@ -125,7 +127,7 @@ def outline(page: Page) -> Outline:
 
 
 def _kept_entries(page: Page, main: list[Section], main_size: int) -> list[ListEntry]:
-    link_texts = {link.text for link in page.links if not link.menu}
+    link_texts = {link.text for link in page.links if link.text and not link.menu}
     is_cut_short = any(
         "…" in section.text or "..." in section.text for section in main[:_FIRST_SECTIONS]
     )
@@ -147,7 +149,14 @@ def _kept_entries(page: Page, main: list[Section], main_size: int) -> list[ListE
 
 
 def _has_teaser_headings(main: list[Section], link_texts: set[str]) -> bool:
-    return any(s.heading in link_texts for s in main if s.heading)
+    """A heading that is a link, or several sections that end in one, such as "Read more"."""
+    if not link_texts.isdisjoint([section.heading for section in main]):
+        return True
+    if len(main) > _MOST_ENTRIES:
+        return False
+    endings = Counter(section.text[-_END_OF_A_LINK:] for section in main if section.text)
+    ending, count = max(endings.items(), key=lambda item: item[1], default=("", 0))
+    return count > 1 and any(text.endswith(ending) for text in link_texts)
 
 
 def _describe_short_page(found: Outline, page: Page, lines: list[str]) -> None:

@@ -18,6 +18,7 @@ TEASER = (
     [
         f'{ARTICLE}<div id="comments"><p>Extra remarks from a reader, at some length.</div>',
         f'{ARTICLE}<div class="relatedPosts"><a href="/other">Extra reading</a></div>',
+        f'{ARTICLE}<div class="comments">{"<p>Extra remarks from a reader, at some length." * 99}</div>',
         f"{ARTICLE}{TEASER}",
         f"<main>{ARTICLE}</main><div>Extra words beside it</div>",
         f"<div><div>{ARTICLE}</div><span>Extra words in an unnamed box</span></div>",
@@ -35,6 +36,7 @@ def test_secondary_text_is_kept_apart_from_the_main_text(html):
 @pytest.mark.parametrize(
     "html",
     [
+        f'<title>Blog: Ships</title><div class="widget"><h3>Ships</h3><p>Wanted. {PROSE * 4}</div><p>{PROSE * 4}',
         f"<form>{ARTICLE}<p>Wanted</form>",
         f'<h1>Thread</h1><div class="comments"><p>{PROSE * 9}<p>Wanted</div>',
         f'<div class="post tag-share category-comments"><p>Wanted</div>{ARTICLE}',

@@ -23,6 +23,8 @@ from homecrawl.index.analysis.site_names import SiteNames, find_homes
 from homecrawl.kinds.verdict import PageKind
 from homecrawl.settings import Field
 
+_SEARCHED_FOR_A_QUOTE = 10_000  # characters
+
 
 class PageContext(NamedTuple):
     """The default is that of a URL that was never fetched."""
@@ -92,12 +94,10 @@ class PageContexts:
             is_content = (
                 target in in_its_store and selection.kept[target] and not self._is_listing[target]
             )
-            if is_content and not set(entry.openings).isdisjoint(
-                selection.openings[target].tolist()
-            ):
-                owners.append(
-                    (entry.line, Owner(selection.store_ids.item(target), entry.text_size))
-                )
+            is_its_start = not set(entry.openings).isdisjoint(selection.openings[target].tolist())
+            if is_content and (is_its_start or entry.looks_like_teaser):
+                size = entry.text_size if is_its_start else _SEARCHED_FOR_A_QUOTE
+                owners.append((entry.line, Owner(selection.store_ids.item(target), size)))
                 texts += selection.text_hashes.item(target)
         first_page = None
         if (first := selection.groups.first_page.item(page)) in in_its_store:
