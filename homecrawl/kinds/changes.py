@@ -117,8 +117,15 @@ def judge_changes(
     figures = Counter(line for d in differences for line in set(d.changed_figures))
     everywhere = max(_NEARLY_ALL * checked, _FEWEST_WITH_A_COUNTER)
     counters = {line for line, count in figures.items() if count >= everywhere}
+    # Copies that were all one page had been fetched during an outage, which is now over.
+    were_alike = Counter(d.old.steady_hash for d in lost if d.old.steady_hash)
+
+    def count_alike(difference: Difference) -> int:
+        is_recovery = were_alike[difference.old.steady_hash] >= _FEWEST_ALIKE
+        return 0 if is_recovery else _count_alike(difference, shared, fewest)
+
     return [
-        _judge_loss(difference, host, _count_alike(difference, shared, fewest))
+        _judge_loss(difference, host, count_alike(difference))
         if flag
         else _judge_edit(difference, counters)
         for difference, flag in zip(differences, is_lost, strict=True)

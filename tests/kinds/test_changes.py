@@ -77,6 +77,12 @@ def test_real_changes_to_every_page_are_taken(old, new):
     assert changes(old, new) == {Change.CHANGED}
 
 
+def test_pages_that_were_cached_during_an_outage_are_replaced_when_it_ends():
+    outage = framed("Samahani", "<p>Tovuti haipatikani kwa sasa")
+    back = framed("Picha", "<p>A photograph from the opening of the new pier")
+    assert changes(lambda n: outage, lambda n: back) == {Change.REWRITTEN}
+
+
 def test_pages_that_are_each_rewritten_around_their_own_code_are_not_alike():
     old, new = (lambda n, edition=edition: f"<p>{f'item{n}{edition} ' * 30}" for edition in "ab")
     assert changes(old, new) == {Change.REWRITTEN}
