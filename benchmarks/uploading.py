@@ -110,6 +110,6 @@ def run(work: Path, data: Path) -> None:
         "a month of 0.3% a day",
     ]
     table("Uploads", header, rows)
-    names = relevance.MANUALS + tuple(n for n in relevance.COLLECTIONS if (data / n).is_dir())
+    names = relevance.available(data)
     rows = [[name, *ranking_with_a_recent_segment(name, work, data)] for name in names]
     table("Ranking with a recent segment", ["set", "5% recent", "compact"], rows)
