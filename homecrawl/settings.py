@@ -100,6 +100,10 @@ class IndexSettings(Section, frozen=True):
     def __post_init__(self) -> None:
         if not re.fullmatch(r"#(?:[0-9a-fA-F]{3}){1,2}", self.accent):
             raise ValueError('accent must be a colour such as "#1a56c4"')
+        if not re.fullmatch(r"[A-Za-z]{2,3}(?:[-_][A-Za-z0-9]{2,8})*", self.language):
+            raise ValueError(
+                f'language must be a code such as "es" or "pt-BR", not "{self.language}"'
+            )
 
 
 class UpdateSettings(Section, frozen=True):

@@ -31,6 +31,12 @@ SITE_FIELD, CRAWLER_FIELD, LANGUAGE_FIELD = "site", "crawler", "lang"
 
 # Keys in a word shard: `stem`, `written form TAB stem`, `first word TAB = phrase TAB equivalent`.
 ALIAS, EQUIVALENT = "\t", "\t="
+# Also `word TAB ~ the word with its accents`, and a long word backwards after a backtick.
+ACCENTED, REVERSED = "\t~", "`"
+SHORTEST_STEM, SHORTEST_COMPOUND = 3, 7
+# An anchor such as `dict.get`, which names what its heading defines.
+DEFINED_NAME = r"[A-Za-z_][A-Za-z0-9_]*(?:\.[A-Za-z_][A-Za-z0-9_]*)*"
+ALSO_A_NOUN = "?"  # ends a filler word that can be a query's subject too
 
 # Starts a line of stored text that is a comment, a teaser or the like. It is never shown.
 SECONDARY_MARK = "\x02"

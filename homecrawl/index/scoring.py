@@ -33,6 +33,8 @@ class LineKind(IntEnum):
     META = 12
     DEFINED = 13  # a word in <dfn>
     SITE_NAME = 14  # on a home page: what its site is called
+    RESPELT = 15  # another way to type something in the text
+    DEFINITION = 16  # the name that a heading defines, such as a function's
 
 
 class Channel(IntEnum):
@@ -87,6 +89,7 @@ class Weights(NamedTuple):
     h4: float = 1.2
     term: float = 0.5
     linked_term: float = 3
+    definition: float = 3
     in_title: float = 6
     link: float = 0.5  # for each doubling of the pages that use the text
     # How fast evidence falls with a line's length and a word's place in it, and in a compound.
@@ -106,6 +109,10 @@ class Weights(NamedTuple):
     # For the readers, in percent.
     query_pair: int = 20
     query_name: int = 150
+    query_filler_pair: int = 20  # `for loop`
+    query_subject: int = 100  # as query_name, for the query without its filler words
+    query_accent: int = 12_000  # for the accents as typed, of an impact of 1
+    query_compound: int = 40
     query_spaced: int = 90  # `event trigger` for `event_trigger`
     query_completion: int = 20
     query_equivalent: int = 55
@@ -140,6 +147,8 @@ def line_rules(w: Weights) -> NDArray[np.void]:
         LineKind.LINKED_TERM: heading(w.linked_term),
         LineKind.LISTED: LineRule(Channel.BODY, w.listed, adds_length=True),
         LineKind.SECONDARY: LineRule(Channel.BODY, w.secondary),
+        LineKind.RESPELT: LineRule(Channel.BODY, 1),
+        LineKind.DEFINITION: LineRule(Channel.HEADINGS, w.definition, is_name=True),
         LineKind.TITLE: LineRule(Channel.NAMES, w.in_title, is_name=True),
         LineKind.LINK: LineRule(Channel.LINKS, w.link, is_name=True),
         LineKind.URL: LineRule(Channel.PATH, 1, is_name=True),

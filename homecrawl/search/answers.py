@@ -55,6 +55,8 @@ class Answer(NamedTuple):
     facets_exact: bool
     truncated: bool  # the query was too long, and only its start was used
     problems: list[str]  # with the query's filters and its sort
+    suggestion: str | None  # a query that may have been meant, although this one has results
+    exact_query: str | None  # after a correction, the query that searches for just what was typed
 
     def as_json(self) -> dict[str, Any]:
         return self._asdict() | {"results": list(map(_as_json, self.results))}

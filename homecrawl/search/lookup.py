@@ -11,14 +11,13 @@ from homecrawl.search.constants import (
     MOST_EQUIVALENTS,
     PREFIX_SHARDS,
     SHORTEST_CORRECTED,
-    SHORTEST_STEM,
     TAIL_BYTES,
     TWO_SLIPS_FROM,
 )
 from homecrawl.search.index import Index
 from homecrawl.search.postings import Postings
 from homecrawl.search.segment import Segment
-from homecrawl.site_format import ALIAS, EQUIVALENT, Table
+from homecrawl.site_format import ACCENTED, ALIAS, EQUIVALENT, SHORTEST_STEM, Table
 
 Clause = list[Postings]  # a page must be in one of these lists
 _LAST = "\U0010ffff"  # sorts after every letter
@@ -62,7 +61,7 @@ class Lookup:
         return [table.keys[n] for table in self._shards(word) for n in _places(table, start, end)]
 
     def _stem_lists(self, keys: list[str]) -> Clause:
-        stems = dict.fromkeys(key.rpartition(ALIAS)[2] for key in keys if EQUIVALENT not in key)
+        stems = _stems(keys)
         for stem in stems:
             if stem not in self._lists:
                 self._lists[stem] = self.index.word(stem)
@@ -100,18 +99,44 @@ class Lookup:
         return self._stem_lists(stems[: self.budget.completions])
 
     def inflected(self, term: str) -> Clause:
-        """For an unknown word: the longest stem that it could be a form of."""
+        """For an unknown word: the longest stem that it could be a form of, by the endings that the
+        stemmer took off the pages' words, or else by those of the pages' languages."""
         for rule in self.index.segments[0].described["endings"].split(" "):
             ending, _, replacement = rule.partition(">")
             is_possible = term.endswith(ending) and len(term) - len(ending) >= SHORTEST_STEM
             if is_possible and (found := self.word(term[: -len(ending)] + replacement)):
                 return found
+        for language in self.index.manifest["languages"]:
+            endings = ["", *language["endings"].split(" ")] if language["endings"] else []
+            trunks = (term.removesuffix(ending) for ending in endings if term.endswith(ending))
+            for trunk in (trunk for trunk in trunks if len(trunk) >= SHORTEST_STEM):
+                keys = self._keys(trunk, trunk, trunk + _LAST)
+                forms = [key for key in keys if key.partition(ALIAS)[0][len(trunk) :] in endings]
+                if found := self._stem_lists(forms):
+                    return found
         return []
 
-    def correction(self, term: str) -> str:
-        """The commonest of the nearest words; "" if none is near. Numbers are never corrected."""
+    def accented(self, term: str, spelling: str) -> Clause:
+        """The pages that have these accents, if some that have the word do not."""
+        if (key := f"{term}{ACCENTED}{spelling}") not in self._lists:
+            self._lists[key] = self.index.word(key)
+        return [found] if (found := self._lists[key]) else []
+
+    def as_written(self, term: str) -> str:
+        """With the accents that most of its pages give it."""
+        start = term + ACCENTED
+        most = max(postings.total for postings in self.word(term))
+        for table in self._shards(term):
+            for n in _places(table, start, start + _LAST):
+                listed = table.cell("count", n)
+                if not listed or 2 * (listed + table.cell("rest", n)) > most:
+                    return table.keys[n][len(start) :]
+        return term
+
+    def near_words(self, term: str) -> list[tuple[int, int, str]]:
+        """Each after its slips and minus its commonness, in order. Numbers have none."""
         if len(term) < SHORTEST_CORRECTED or not term.isalpha() or words.is_dense(term):
-            return ""
+            return []
         most, letters = 2 if len(term) >= TWO_SLIPS_FROM else 1, set(term)
         found = []
         for line in [line for segment in self.index.segments for line in segment.spellings(term)]:
@@ -119,7 +144,7 @@ class Lookup:
             is_near = abs(len(word) - len(term)) <= most and len(letters ^ set(word)) <= 2 * most
             if is_near and (slips := distance(term, word)) <= most:
                 found.append((slips, -int(commonness), word))
-        return next((word for _, _, word in sorted(found) if self.word(word)), "")  # on a live page
+        return sorted(found)
 
     def equivalents(self, term: str) -> list[tuple[list[str], list[str]]]:
         """Phrases that start with this word, each with one that means the same."""
@@ -148,6 +173,11 @@ class Lookup:
         ]
 
 
+def _stems(keys: list[str]) -> list[str]:
+    plain = (key for key in keys if EQUIVALENT not in key and ACCENTED not in key)
+    return list(dict.fromkeys(key.rpartition(ALIAS)[2] for key in plain))
+
+
 def _prefix_shards(segment: Segment, prefix: str) -> list[int]:
     """All that can hold such words: the first, and then those with the longest lists."""
     first, last = segment.shard_of(prefix), segment.shard_of(prefix + _LAST)
@@ -158,7 +188,7 @@ def _stems_under(table: Table, prefix: str) -> dict[str, int]:
     """The stems of a shard's words that start so, each with its pages; 0 if it is elsewhere."""
     keys = [table.keys[n] for n in _places(table, prefix, prefix + _LAST)]
     counts, rests, found = table.column("count"), table.column("rest"), {}
-    for stem in [key.rpartition(ALIAS)[2] for key in keys if EQUIVALENT not in key]:
+    for stem in _stems(keys):
         place = bisect_left(table.keys, stem)
         found[stem] = counts[place] + rests[place] if table.keys[place : place + 1] == [stem] else 0
     return found

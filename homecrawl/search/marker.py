@@ -1,5 +1,6 @@
 """Finds a query's words in a text, to choose lines and to mark them."""
 
+import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -7,6 +8,7 @@ from homecrawl import words
 from homecrawl.search.constants import MINOR_WORD
 from homecrawl.search.lookup import Lookup
 from homecrawl.search.matching import Want
+from homecrawl.site_format import REVERSED
 
 
 class Likely(NamedTuple):
@@ -37,11 +39,15 @@ class Marker:
         self._forms: dict[str, int] = {}
         self._sequences: list[tuple[list[str], int]] = []
         self._needles: list[list[str]] = []
+        self._parts: list[tuple[str, int]] = []  # to be found within longer words
+        self._operators: list[tuple[str, int]] = []
         for n, want in enumerate(wants):
-            forms = [
-                want.unit.whole,
-                *(f for p in want.lists if p.step == 1 for f in lookup.forms(p.key)),
-            ]
+            stems = [p.key for p in want.lists if p.step == 1 and not p.key.startswith(REVERSED)]
+            forms = [want.unit.whole, *(form for stem in stems for form in lookup.forms(stem))]
+            if want.is_part:
+                self._parts += [(part, n) for part in [want.unit.whole, *stems[:1]]]
+            if re.fullmatch(words.OPERATOR, want.unit.whole):
+                self._operators.append((want.unit.whole, n))
             sequences = [reading.words for reading in want.readings if len(reading.words) > 1]
             for form in forms:
                 self._forms.setdefault(form, n)
@@ -51,6 +57,7 @@ class Marker:
                 if not needles or not needle.startswith(needles[-1]):
                     needles.append(needle)
             self._needles.append(needles)
+        self._has_numbers = any(re.fullmatch(words.LONG_NUMBER, form) for form in self._forms)
         for terms in (terms for terms in phrases if len(terms) > 1):
             # A phrase counts as much again as all the words, so a line that has it is chosen.
             self._sequences.append((terms, len(self._weights)))
@@ -60,6 +67,14 @@ class Marker:
     def spans(self, text: str) -> list[Span]:
         met = list(_words_of(text))
         found = [Span(*place, self._forms[term]) for place, term, _ in met if term in self._forms]
+        found += [Span(*at, n) for part, n in self._parts for at, term, _ in met if part in term]
+        for operator, want in self._operators:
+            found += [
+                Span(*m.span(), want) for m in re.finditer(words.OPERATOR, text) if m[0] == operator
+            ]
+        for number in re.finditer(words.LONG_NUMBER, text) if self._has_numbers else ():
+            forms = words.number_forms(number[0])
+            found += [Span(*number.span(), self._forms[f]) for f in forms if f in self._forms]
         if self._sequences:
             places = [place for place, _, has_place in met if has_place]
             terms = [term for _, term, has_place in met if has_place]
@@ -78,7 +93,10 @@ class Marker:
     def likely_lines(self, lines: list[str]) -> list[Likely]:
         """A quick, generous test."""
         found: dict[int, tuple[int, bool]] = {}
-        squeezed = _squeeze(words.fold("\n".join(lines))).split("\n")
+        text = _squeeze(words.fold("\n".join(lines)))
+        if self._has_numbers:
+            text = re.sub("([0-9])[–/ ()]+(?=[0-9])", r"\1", text)
+        squeezed = text.split("\n")
         for weight, needles in zip(self._weights, self._needles, strict=True):
             starts = tuple(needles)
             for n in {n for needle in needles for n, line in enumerate(squeezed) if needle in line}:
@@ -106,7 +124,7 @@ def _words_of(text: str) -> Iterator[tuple[tuple[int, int], str, bool]]:
             yield place, token.lower(), True
         elif words.is_dense(token):
             start, end = place
-            yield from (((n, n + 1), text[n], False) for n in range(start, end))
+            yield from (((n, n + 1), words.term(text[n]), False) for n in range(start, end))
             for n in range(start, max(start + 1, end - 1)):
                 yield (n, min(n + 2, end)), words.term(text[n : min(n + 2, end)]), True
         else:

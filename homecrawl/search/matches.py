@@ -39,6 +39,7 @@ def gather(
 ) -> Evidence:
     index = lookup.index
     bonuses, conditions = find_bonuses(lookup, wants), Conditions(lookup, query)
+    wants = [want for want in wants if not want.unit.is_filler]
     for postings, chunk in ranking.choose_tails(wants, bonuses, conditions, tail_bytes):
         index.read_chunk(postings, chunk)
     impacts = [ranking.impacts(want) for want in wants]

@@ -1,13 +1,23 @@
 """The ways in which a page can answer each word of a query."""
 
-from itertools import pairwise
+import re
+from bisect import bisect_left, bisect_right
+from itertools import accumulate, pairwise
 from typing import NamedTuple
 
 from homecrawl import words
-from homecrawl.search.constants import MOST_WANTS, SHORTEST_PREFIX
+from homecrawl.search.constants import (
+    MOST_WANTS,
+    SEMITIC_SCRIPTS,
+    SENTENCE_WORDS,
+    SHORTEST_PART,
+    SHORTEST_PREFIX,
+)
+from homecrawl.search.corrections import correction
 from homecrawl.search.lookup import Clause, Lookup
 from homecrawl.search.postings import Postings
 from homecrawl.search.query import Query, Unit, unit
+from homecrawl.site_format import REVERSED, SHORTEST_STEM
 
 
 class Reading(NamedTuple):
@@ -24,6 +34,7 @@ class Want:
     def __init__(self, item: Unit, readings: list[Reading], corrected: str = "") -> None:
         self.unit, self.readings = item, readings
         self.corrected = corrected
+        self.is_part = False  # it may be found within longer words
 
     @property
     def weight(self) -> int:
@@ -38,7 +49,8 @@ class Want:
 
 
 class Bonus(NamedTuple):
-    """For words that stand together, or that are a whole title, heading or link text."""
+    """For words that stand together, are a whole title, heading or link text, or have the accents
+    that were typed."""
 
     postings: Postings
     weight: int
@@ -55,25 +67,94 @@ def exact_readings(lookup: Lookup, item: Unit) -> list[Reading]:
 
 
 def find_wants(lookup: Lookup, query: Query, may_correct: bool) -> list[Want]:
-    percent = lookup.index.manifest["ranking"]
-    wants = [Want(item, exact_readings(lookup, item)) for item in query.units]
-    if query.is_open:
-        last = wants[-1]
-        if (
-            not last.readings or len(last.unit.whole) >= SHORTEST_PREFIX
-        ) and not last.unit.whole.isdigit():
-            found = [p for p in lookup.completions(last.unit.whole) if p not in last.lists]
-            share = percent["completion"] if last.readings else 100
-            if found:
-                last.readings.append(Reading([found], share, []))
-    _add_equivalents(lookup, wants, percent["equivalent"])
+    """One for each word. A filler word's has no readings of its own."""
+    wants = [
+        Want(item, [])
+        if item.is_filler
+        else _want(lookup, item, query.is_open and item is query.units[-1])
+        for item in query.units
+    ]
+    _add_equivalents(lookup, wants, lookup.index.manifest["ranking"]["equivalent"])
+    _add_numbers(lookup, wants)
     return [found for want in wants for found in _rescue(lookup, want, may_correct)][:MOST_WANTS]
+
+
+def _want(lookup: Lookup, item: Unit, is_open: bool) -> Want:
+    want, whole = Want(item, exact_readings(lookup, item)), item.whole
+    if item.is_quoted:
+        return want
+    percent, languages = lookup.index.manifest["ranking"], lookup.index.manifest["languages"]
+    is_known = bool(want.readings)
+
+    def add(clause: Clause, kind: str) -> bool:
+        """For an unknown word, any reading is as good as an exact one."""
+        if found := [postings for postings in dict.fromkeys(clause) if postings not in want.lists]:
+            want.readings.append(Reading([found], percent[kind] if is_known else 100, []))
+        return bool(found)
+
+    if not is_known:
+        add(lookup.inflected(whole), "spaced")
+    add([p for term in _other_spellings(item, is_known) for p in lookup.word(term)], "equivalent")
+    rests = _without_beginnings(whole, languages)
+    add([p for rest in rests for p in lookup.word(rest) or lookup.inflected(rest)], "equivalent")
+    want.is_part = whole >= SEMITIC_SCRIPTS and any(each["beginnings"] for each in languages)
+    in_compounds = (
+        len(whole) >= SHORTEST_PART
+        and whole.isalpha()
+        and not words.is_dense(whole)
+        and any(each["compounds"] for each in languages)
+    )
+    if in_compounds:
+        starts = _compound_keys(whole, languages)
+        want.is_part |= add([p for start in starts for p in lookup.completions(start)], "compound")
+    may_go_on = is_open and (not is_known or len(whole) >= SHORTEST_PREFIX) and not whole.isdigit()
+    if may_go_on or in_compounds:
+        add(lookup.completions(whole), "completion")
+    return want
+
+
+def _other_spellings(item: Unit, is_known: bool) -> list[str]:
+    """`koeln` for `Köln`, `init` for `__init__`, `1.2` for `v1.2`, and `6630b` for `TX6630b`."""
+    found = [words.with_digraphs(item.typed.lower()), *item.words] if len(item.words) == 1 else []
+    prefix, *rest = words.letters_and_digits(item.whole) or [""]
+    if prefix == "v" or (prefix.isalpha() and not is_known and len("".join(rest)) >= SHORTEST_PART):
+        found.append("".join(rest))
+    return [term for term in dict.fromkeys(found) if term != item.whole]
+
+
+def _compound_keys(term: str, languages: list[dict[str, str]]) -> list[str]:
+    """How the keys of compounds start that end in this word, with its ending or without."""
+    endings = [end for each in languages if each["compounds"] for end in each["endings"].split()]
+    forms = dict.fromkeys([term, *map(term.removesuffix, endings)])
+    return [REVERSED + form[::-1] for form in forms if len(form) >= SHORTEST_PART]
+
+
+def _without_beginnings(term: str, languages: list[dict[str, str]]) -> list[str]:
+    """Without an attached article, preposition or prefix."""
+    starts = (start for language in languages for start in language["beginnings"].split())
+    rests = (term[len(start) :] for start in starts if term.startswith(start))
+    return [rest for rest in dict.fromkeys(rests) if len(rest) >= SHORTEST_STEM]
+
+
+def _add_numbers(lookup: Lookup, wants: list[Want]) -> None:
+    """A long number, however it is cut into groups here and on the page."""
+    text = " ".join(want.unit.typed for want in wants)
+    starts = [0, *accumulate(len(want.unit.typed) + 1 for want in wants)]
+    for number in re.finditer(words.LONG_NUMBER, text):
+        covered = wants[
+            bisect_right(starts, number.start()) - 1 : bisect_left(starts, number.end())
+        ]
+        for place, form in enumerate(words.number_forms(number[0])):
+            percent = lookup.index.manifest["ranking"]["equivalent"] if place else 100
+            for want in covered if (found := lookup.word(form)) else ():
+                if not want.unit.is_quoted:
+                    want.readings.append(Reading([found], percent, []))
 
 
 def _add_equivalents(lookup: Lookup, wants: list[Want], percent: int) -> None:
     """Acronyms, synonyms, and two words that are written as one elsewhere."""
     for n, want in enumerate(wants):
-        if want.unit.is_quoted:
+        if want.unit.is_quoted or want.unit.is_filler:
             continue
         options = lookup.equivalents(want.unit.words[0])
         if want.unit.whole != want.unit.words[0]:
@@ -102,26 +183,28 @@ def _covered(phrase: list[str], wants: list[Want]) -> int:
 
 
 def _rescue(lookup: Lookup, want: Want, may_correct: bool) -> list[Want]:
-    """For a word that the index lacks: another form of it, a correction, or else its parts."""
+    """For a word that the index lacks: a correction, or else its parts."""
     item = want.unit
-    if want.readings or item.is_quoted:
+    if want.readings or item.is_literal or item.is_filler:
         return [want]
-    if found := lookup.inflected(item.whole):
-        return [Want(item, [Reading([found], 100, [])])]
-    if may_correct and len(item.words) == 1 and (word := lookup.correction(item.whole)):
+    if may_correct and len(item.words) == 1 and (word := correction(lookup, item)):
         return [Want(item, [], word)]
-    parts = words.words(item.typed) if len(item.words) > 1 else words.camel_parts(item.typed)
-    found_parts = [part for typed in parts if (part := unit(typed, offset=item.offset)).words]
+    if len(item.words) > 1:
+        parts = words.words(item.typed)
+    else:
+        parts = words.letters_and_digits(item.typed) or words.camel_parts(item.typed)
+    found_parts = [unit(typed, offset=item.offset) for typed in parts]
+    found_parts = [p._replace(is_piece=words.is_dense(p.whole)) for p in found_parts if p.words]
     if len(found_parts) < 2:
         return [want]
     return [
         w
         for part in found_parts
-        for w in _rescue(lookup, Want(part, exact_readings(lookup, part)), may_correct)
+        for w in _rescue(lookup, _want(lookup, part, is_open=False), may_correct)
     ]
 
 
-def name_words(items: list[Unit]) -> list[str]:
+def _name_words(items: list[Unit]) -> list[str]:
     """The query as a heading would have it: without a leading section number."""
     terms = [word for item in items for word in item.words]
     while terms and terms[0].isdigit():
@@ -129,15 +212,39 @@ def name_words(items: list[Unit]) -> list[str]:
     return terms
 
 
+def adjacent_words(items: list[Unit]) -> dict[tuple[str, str], str]:
+    """The pairs that earn a bonus, each with the name of its percentage. A filler word counts in a
+    pair only outside a sentence, where it may be part of a name."""
+    subject = [item for item in items if not item.is_filler]
+    found = {(one.words[-1], other.words[0]): "pair" for one, other in pairwise(subject)}
+    for one, other in pairwise(items) if len(items) < SENTENCE_WORDS else ():
+        if one.is_filler != other.is_filler:
+            found.setdefault((one.words[-1], other.words[0]), "filler_pair")
+    return found
+
+
+def whole_names(items: list[Unit], longest: int) -> dict[tuple[str, ...], str]:
+    """The same for the query as a name, with its filler words and without them."""
+    found = {
+        tuple(_name_words([item for item in items if not item.is_filler])): "subject",
+        tuple(_name_words(items)): "name",
+    }
+    return {terms: kind for terms, kind in found.items() if 0 < len(terms) <= longest}
+
+
 def find_bonuses(lookup: Lookup, wants: list[Want]) -> list[Bonus]:
-    ranking = lookup.index.manifest["ranking"]
+    ranking, items = lookup.index.manifest["ranking"], [want.unit for want in wants]
     bonuses = [
-        Bonus(postings, postings.weight, ranking["pair"])
-        for one, other in pairwise(wants)
-        for postings in lookup.pair(one.unit.words[-1], other.unit.words[0])
+        Bonus(postings, postings.weight, ranking[kind])
+        for pair, kind in adjacent_words(items).items()
+        for postings in lookup.pair(*pair)
     ]
-    terms = name_words([want.unit for want in wants])
-    if 0 < len(terms) <= ranking["longestName"]:
+    subject = [want for want in wants if not want.unit.is_filler]
+    for terms, kind in whole_names(items, ranking["longestName"]).items():
         found = lookup.hashed(f"={' '.join(terms)}", words.sequence_hash(words.NAME_SEED, terms))
-        bonuses += [Bonus(p, sum(want.weight for want in wants), ranking["name"]) for p in found]
+        bonuses += [Bonus(p, sum(want.weight for want in subject), ranking[kind]) for p in found]
+    for want in subject:
+        if spelling := words.accented(want.unit.typed.lower()):
+            found = lookup.accented(want.unit.whole, spelling)
+            bonuses += [Bonus(postings, want.weight, ranking["accent"]) for postings in found]
     return bonuses

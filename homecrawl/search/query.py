@@ -20,6 +20,9 @@ class Unit(NamedTuple):
     words: list[str]
     is_quoted: bool = False
     offset: int = 0  # in the query, of the part that holds it
+    is_literal: bool = False  # quoted or after +, and so neither corrected nor a filler word
+    is_filler: bool = False
+    is_piece: bool = False  # two characters cut from a text without spaces, and perhaps no word
 
 
 class Filter(NamedTuple):
@@ -56,15 +59,20 @@ class Query(NamedTuple):
 def unit(token: str, is_quoted: bool = False, offset: int = 0) -> Unit:
     terms = words.terms(token)
     whole = terms[0] if len(terms) == 1 else words.term(words.whole(token))
-    return Unit(token, whole, terms, is_quoted, offset)
+    return Unit(token, whole, terms, is_quoted, offset, is_quoted)
 
 
 def _units(text: str, is_quoted: bool, offset: int) -> list[Unit]:
     found = []
-    for token in words.tokens(text):
+    for match in words.token_pattern(text).finditer(text):
+        token = match[0]
+        if text.endswith("__", 0, match.start()) and text.startswith("__", match.end()):
+            name = f"__{token}__"
+            found.append(unit(token, is_quoted, offset)._replace(typed=name, whole=name.lower()))
+            continue
         is_sentence = words.is_dense(token) and len(token) > LONGEST_DENSE_WORD
         parts = words.words(token) if is_sentence else [token]
-        found += [unit(part, is_quoted, offset) for part in parts]
+        found += [unit(part, is_quoted, offset)._replace(is_piece=is_sentence) for part in parts]
     return [item for item in found if item.words]
 
 
@@ -75,6 +83,11 @@ def parse(typed: str, fields: Container[str]) -> Query:
     for part in _PART.finditer(text):
         minus, field, quoted, bare = part[1], part[2] or "", part[3], part[4] or ""
         is_open = False
+        symbols = part[0] if quoted is None else quoted
+        if symbols != "--" and re.fullmatch(words.OPERATOR, symbols):
+            if (room := room - 1) >= 0:
+                query.units.append(Unit(symbols, symbols, [symbols], True, part.start(), True))
+            continue
         if field.lower() in fields:
             if value := (quoted or bare).strip():
                 query.filters.append(Filter(field.lower(), value, bool(minus)))
@@ -90,7 +103,7 @@ def parse(typed: str, fields: Container[str]) -> Query:
         for item in _units(content, quoted is not None, part.start()):
             room -= len(item.words)
             if room >= 0:
-                kept.append(item)
+                kept.append(item._replace(is_literal=True) if bare.startswith("+") else item)
         terms = [word for item in kept for word in item.words]
         if is_negative and kept:
             query.excluded.append(kept[0] if len(kept) == 1 else Unit(content, "", terms))

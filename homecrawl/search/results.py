@@ -10,7 +10,7 @@ from homecrawl.search.index import Index
 from homecrawl.search.marker import Marker
 from homecrawl.search.matches import Evidence
 from homecrawl.search.snippets import make_snippet
-from homecrawl.site_format import FOLDER_ROOT
+from homecrawl.site_format import ACCENTED, FOLDER_ROOT
 
 _NOT_IN_FRAGMENT = re.compile(r"""[^!#-&(-;=?-\[\]_a-z~]""")
 
@@ -25,7 +25,9 @@ def describe(
     missing = [
         want.unit.typed
         for want, found in zip(evidence.wants, evidence.impacts, strict=True)
-        if page not in found and not any(p.chunk_for(page) in p.unread for p in want.lists)
+        if page not in found
+        and not any(p.chunk_for(page) in p.unread for p in want.lists)
+        and not want.unit.is_piece
     ]
     return Result(
         url=_link(about["url"], snippet.heading.anchor),
@@ -81,10 +83,13 @@ def explain(evidence: Evidence, page: int, block: int) -> Iterator[str]:
             yield f"{points:>7} {want.unit.typed}: {product} ({keys})"
     for postings, weight, percent in evidence.bonuses:
         if page in postings.impacts:
-            is_name = postings.key.startswith("=")
-            what = "is a whole title, heading or link text" if is_name else "are adjacent"
             points = weight * postings.impacts[page] * postings.step * percent // 100
-            yield f'{points:>7} "{postings.key.lstrip("=")}" {what}'
+            if ACCENTED in postings.key:
+                yield f'{points:>7} "{postings.key.partition(ACCENTED)[2]}" has these accents'
+            elif postings.key.startswith("="):
+                yield f'{points:>7} "{postings.key[1:]}" is a whole title, heading or link text'
+            else:
+                yield f'{points:>7} "{postings.key}" are adjacent'
     full = sum(want.weight for want in evidence.wants)
     if held < full:
         share = ranking.coverage(held, full, index.manifest["ranking"]["partial"])

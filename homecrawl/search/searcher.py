@@ -6,10 +6,11 @@ from pathlib import Path
 from typing import NamedTuple
 
 from homecrawl.errors import HomecrawlError
-from homecrawl.search import ranking, results
+from homecrawl.search import corrections, ranking, results
 from homecrawl.search.answers import Answer
 from homecrawl.search.constants import BUDGET_GROWTH, RESULTS_PER_BUDGET, SECTION_PLACES
 from homecrawl.search.facets import count_facets
+from homecrawl.search.fillers import mark_fillers
 from homecrawl.search.filters import language_tag
 from homecrawl.search.index import Index
 from homecrawl.search.lookup import UNLIMITED, Budget, Lookup
@@ -63,13 +64,16 @@ class Searcher:
 def _answer(index: Index, typed: str, options: _Options, may_correct: bool) -> Answer:
     query = parse(typed, index.fields)
     order, problems = _order(index, query, options.language)
+    units = mark_fillers(query.units, index.manifest["languages"], order.languages)
+    query = query._replace(units=units)
     for attempt in count():
         budget = UNLIMITED if order.sort else options.budget.times(BUDGET_GROWTH**attempt)
         lookup = Lookup(index, budget)
         wants = find_wants(lookup, query, may_correct and order.pinned is None)
-        if corrected := _corrected(typed, wants):
+        if corrected := corrections.with_words(typed, [(w.unit, w.corrected) for w in wants]):
             answer = _answer(index, corrected, options, may_correct=False)
-            return answer._replace(query=typed, corrected=corrected)
+            exact = corrections.without_corrections(typed, [w.unit for w in wants if w.corrected])
+            return answer._replace(query=typed, corrected=corrected, exact_query=exact)
         tail_bytes = budget.tail_bytes * max(1, -(-options.limit // RESULTS_PER_BUDGET))
         if not attempt and _heads_suffice(index, query, wants, options.limit):
             tail_bytes = 0
@@ -77,6 +81,8 @@ def _answer(index: Index, typed: str, options: _Options, may_correct: bool) -> A
         matches = find_matches(evidence, query, order, options.limit)
         if matches.is_settled:
             break
+    wants = evidence.wants
+    likelier = [(want.unit, corrections.suggestion(lookup, want.unit)) for want in wants]
     marker, found = Marker(lookup, wants, query.phrases), []
     for place, (page, block) in enumerate(matches.shown):
         further = ranking.heading_blocks(page, wants) if place < SECTION_PLACES else []
@@ -96,6 +102,8 @@ def _answer(index: Index, typed: str, options: _Options, may_correct: bool) -> A
         facets_exact=matches.facets_exact,
         truncated=query.is_cut,
         problems=evidence.conditions.problems + problems,
+        suggestion=corrections.with_words(typed, likelier),
+        exact_query=None,
     )
 
 
@@ -120,15 +128,3 @@ def _heads_suffice(index: Index, query: Query, wants: list[Want], limit: int) ->
     is_one_word = len(wants) == 1 and all(len(r.clauses) == 1 for r in wants[0].readings)
     needs_more = query.narrows or query.sort or index.facet_names or index.manifest["variants"]
     return is_one_word and limit < index.manifest["head"] and not needs_more
-
-
-def _corrected(typed: str, wants: list[Want]) -> str:
-    """The query with its corrections put in; "" if it has none."""
-    text, done = "", 0
-    for want in wants:
-        start = typed.find(want.unit.typed, max(done, want.unit.offset))
-        if start >= 0:
-            text += typed[done:start] + (want.corrected or want.unit.typed)
-            done = start + len(want.unit.typed)
-    text += typed[done:]
-    return text if text != typed else ""

@@ -15,7 +15,9 @@ from homecrawl.search.constants import (
     SPANS_TRIED,
 )
 from homecrawl.search.marker import Likely, Marker
-from homecrawl.site_format import SECONDARY_MARK
+from homecrawl.site_format import DEFINED_NAME, SECONDARY_MARK
+
+_NAMED_HEADING = re.compile(f"({DEFINED_NAME})\t")
 
 
 class Heading(NamedTuple):
@@ -36,6 +38,12 @@ class Snippet(NamedTuple):
     sections: list[Heading]
 
 
+def _with_its_name(stored: str, line: str) -> str:
+    """The heading `get(key)` also answers to its anchor `dict.get`."""
+    found = _NAMED_HEADING.match(stored) if len(stored) > len(line) else None
+    return f"{found[1]} {line}" if found and "." in found[1] else line
+
+
 class _Text:
     """Stored text in lines, and which of them have the query's words."""
 
@@ -46,7 +54,8 @@ class _Text:
         self.stored = [line.removeprefix(SECONDARY_MARK) for line in stored]
         self.lines = [line.rpartition("\t")[2] for line in self.stored]
         self.is_heading = ["\t" in line for line in stored]
-        likely = marker.likely_lines(self.lines)
+        self.searched = list(map(_with_its_name, self.stored, self.lines))
+        likely = marker.likely_lines(self.searched)
         likely.sort(key=lambda c: (-c.most, not self.is_heading[c.place], not c.leads))
         self.likely = [line for line in likely if not self.is_secondary[line.place]]
         self.likely_secondary = [line for line in likely if self.is_secondary[line.place]]
@@ -55,7 +64,7 @@ class _Text:
         """The first line that covers the most weight, and that weight; -1 if none covers any."""
         best = -1, 0
         for place, most, _ in candidates[:LINES_TRIED]:
-            if most > best[1] and (cover := self.marker.cover(self.lines[place])) > best[1]:
+            if most > best[1] and (cover := self.marker.cover(self.searched[place])) > best[1]:
                 best = place, cover
         return best
 
@@ -128,7 +137,7 @@ def _sections(
             break
         heading = text.heading_above(place)
         is_new = heading.anchor and heading.anchor not in found and heading.text not in name
-        if is_new and 100 * text.marker.cover(text.lines[place]) >= least:
+        if is_new and 100 * text.marker.cover(text.searched[place]) >= least:
             found[heading.anchor] = heading
     return list(found.values())
 

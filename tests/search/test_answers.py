@@ -201,7 +201,9 @@ def test_a_corrected_query_gets_the_answer_to_its_correction(tmp_path):
     )
     answer = index.search("pg_stat_activiy -site:example.com/activiy")
     assert answer.corrected == "pg_stat_activity -site:example.com/activiy"
-    assert answer._replace(query=answer.corrected, corrected=None) == index.search(answer.corrected)
+    assert answer._replace(
+        query=answer.corrected, corrected=None, exact_query=None
+    ) == index.search(answer.corrected)
     assert answer.total == 1
 
 

@@ -12,7 +12,7 @@ from homecrawl.api.serving import serving
 from homecrawl.index.tuning import Tuning
 from tests.corpus import TINY, Model, as_pages, random_texts
 from tests.helpers import fill_cache, write
-from tests.search import test_answers, test_search
+from tests.search import test_answers, test_search, test_words
 
 SITES = Path.home() / ".cache/homecrawl-sites"
 
@@ -70,6 +70,26 @@ def test_on_the_search_cases(tab, tmp_path):
     ]
     assert_same_answers(
         tab, tmp_path / "site", [*cases, *odd, *queries_from(list(test_search.TEXTS.values()), 300)]
+    )
+
+
+def test_in_every_script(tab, tmp_path):
+    fill_cache(tmp_path, test_words.PAGES)
+    api.build(tmp_path)
+    texts = [text for _, text, _, _ in test_words.SPELLINGS]
+    typed = [query for _, _, query, _ in test_words.SPELLINGS]
+    others = [
+        "bàn",
+        "how do I make a will",
+        "WHO advice",
+        "Muellabfur +postgress",
+        "postgress",
+        "object.__init__",
+        "パッケージ管理",
+        '"->>" --',
+    ]
+    assert_same_answers(
+        tab, tmp_path / "site", [*typed, *texts, *others, *queries_from(texts, 150)]
     )
 
 

@@ -85,6 +85,10 @@ def _heading(answer: Answer) -> Iterator[str]:
     count = count if answer.total_exact else f"At least {count}"
     instead = f' (corrected from "{answer.query}")' if answer.corrected else ""
     yield f'{count} for "{(answer.corrected or answer.query)[:200]}"{instead}'
+    if answer.exact_query:
+        yield f"For just what you typed, search for: {answer.exact_query[:200]}"
+    if answer.suggestion:
+        yield f"Did you mean: {answer.suggestion[:200]}"
     yield from answer.problems
     if answer.truncated:
         yield f"Only the first {MOST_WORDS} words, within {MOST_CHARACTERS:,} characters, count."

@@ -16,7 +16,7 @@ from homecrawl.extract.file_types import HTML
 from homecrawl.extract.language import language_tag
 from homecrawl.extract.page import Page, one_line
 from homecrawl.extract.titles import title_parts
-from homecrawl.index.analysis import acronyms, borrowed_text, naming
+from homecrawl.index.analysis import acronyms, borrowed_text, identifiers, naming
 from homecrawl.index.analysis.boilerplate import without_template
 from homecrawl.index.analysis.link_texts import AnchorFiles
 from homecrawl.index.analysis.page_context import PageContext
@@ -80,6 +80,7 @@ def make_document(
     if readings := [other for shown, other in page.other_readings.items() if shown in text]:
         others.append(Passage("\n".join(readings), LineKind.LISTED))
     others += _field_passages(typed_fields, context)
+    others += [*identifiers.joined_numbers(body), *identifiers.defined_names(pieces)]
     is_link = bytes(map(own_links.__contains__, text.split("\n") if text else ()))
     about = {"url": job.url, "name": name, "pieces": len(pieces)}
     about |= _about(job, page, "" if title in name else title, typed_fields)

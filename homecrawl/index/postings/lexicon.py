@@ -3,28 +3,32 @@
 import re
 from array import array
 from collections import defaultdict
-from functools import cache
 from itertools import count
 from typing import NamedTuple
 
 import numpy as np
-import Stemmer
 from numpy.typing import NDArray
 
 from homecrawl import words
 from homecrawl.arrays import BitField, distinct, offsets
+from homecrawl.index.postings.word_keys import word_keys
 from homecrawl.site_format import ALIAS
 
 PASSAGE_BREAK = " \1 "
 _LINE, _PASSAGE = 0, 1
 _MOST_CHUNKS = 70_000
 _JOINERS = b"-_.':"
-_IN_TOKENS = b"\0\1\n+#" + _JOINERS
+_OPERATOR_MARK = b"\2"  # starts a chunk that spells an operator in hexadecimal
+_IN_TOKENS = b"\0\1\n+#" + _OPERATOR_MARK + _JOINERS
 _SPACE_OUT = bytes(b if b > 127 or chr(b).isalnum() or b in _IN_TOKENS else 32 for b in range(256))
 _THOUSANDS = re.compile(words.THOUSANDS.encode())  # the one comma that is within a token
+_OPERATOR = re.compile(words.OPERATOR.encode())
+_SPECIAL_NAME = re.compile(words.SPECIAL_NAME)
 # A code is a form's number, and in its lowest bits the role that the form has in its token.
 _WORD, _WHOLE, _PART = range(3)
 _ROLE = BitField(shift=0, width=2)
+# The numbers of a form's keys: of its stem, of itself, and where its further ones are listed.
+KEYS = np.dtype([(name, "i4") for name in ("stem", "written", "first_further", "further_count")])
 
 
 class Occurrences(NamedTuple):
@@ -38,6 +42,12 @@ class Occurrences(NamedTuple):
     passage_of_line: NDArray[np.int32]
     tokens_in_line: NDArray[np.intp]
     is_inner: NDArray[np.bool_]  # a word of a compound
+
+
+def _with_its_chunk(operator: re.Match[bytes]) -> bytes:
+    if operator[0] == b"::" and operator.string[operator.end() : operator.end() + 1].isalnum():
+        return operator[0]  # it joins a token
+    return b"%b %b%b " % (operator[0], _OPERATOR_MARK, operator[0].hex().encode())
 
 
 def _term(lower: str) -> str:
@@ -72,20 +82,25 @@ class Lexicon(dict[bytes, int]):
         self._starts, self._codes = array("i", [0, 0, 0]), array("i")  # each chunk's forms
         self.forms = Forms()
         self.keys_met: dict[str, int] = defaultdict(count().__next__)  # numbers the index's keys
-        self._keys_of_forms: dict[str, NDArray[np.int32]] = {}  # by language
+        self._keys_of_forms: dict[str, NDArray[np.void]] = {}  # by language
+        self.further_keys = array("i")
 
     @property
     def is_full(self) -> bool:
         return len(self) > _MOST_CHUNKS
 
     def __missing__(self, chunk: bytes) -> int:
-        if (bare := chunk.strip(_JOINERS)) != chunk and bare:  # the end of a sentence, mostly
+        if (bare := chunk.strip(_JOINERS)) != chunk and bare and b"__" not in chunk:
+            # The end of a sentence, mostly.
             number = self[chunk] = self[bare]
             return number
         text, codes, forms = chunk.decode(), self._codes, self.forms
         if chunk.isdigit() or (chunk.isalpha() and chunk[1:].islower()):
             codes.append(forms[text.lower()])
+        elif chunk.startswith(_OPERATOR_MARK):
+            codes.append(forms[bytes.fromhex(text[1:]).decode()] | _WHOLE)
         else:
+            codes.extend(forms[name.lower()] | _WHOLE for name in _SPECIAL_NAME.findall(text))
             for token in words.tokens(text):
                 its_words = words.words(token)
                 for role, found in enumerate((its_words, *words.extras(token, its_words))):
@@ -98,7 +113,8 @@ class Lexicon(dict[bytes, int]):
 
     def read(self, text: str) -> Occurrences:
         """`text` is passages joined by PASSAGE_BREAK, each of one line or more."""
-        data = _THOUSANDS.sub(b"_", text.encode()).translate(_SPACE_OUT).replace(b"\n", b" \0 ")
+        data = _THOUSANDS.sub(b"_", text.encode().replace(_OPERATOR_MARK, b" "))
+        data = _OPERATOR.sub(_with_its_chunk, data).translate(_SPACE_OUT).replace(b"\n", b" \0 ")
         found = [
             np.fromiter(map(self.__getitem__, part), np.int32)
             for part in words.split_in_slices(data)
@@ -125,30 +141,17 @@ class Lexicon(dict[bytes, int]):
             (roles == _WORD) & (np.repeat(counts, counts) > 1),
         )
 
-    def keys_of(self, language: str, forms: NDArray[np.int32]) -> NDArray[np.int32]:
-        """For each form, the numbers of its stem's key and of its own."""
+    def keys_of(self, language: str, forms: NDArray[np.int32]) -> NDArray[np.void]:
+        """A row of KEYS for each form."""
         written, terms, number = self.forms.written, self.forms.terms, self.keys_met.__getitem__
-        known = self._keys_of_forms.get(language, np.zeros((0, 2), np.int32))
-        known = np.concatenate([known, np.full((len(terms) - len(known), 2), -1, np.int32)])
+        known = self._keys_of_forms.get(language, np.zeros(0, KEYS))
+        known = np.concatenate([known, np.full(len(terms) - len(known), -1, KEYS)])
         self._keys_of_forms[language] = known
-        new = distinct(forms[known[:, 0].take(forms) < 0]).tolist()
-        keys: list[str] = []
-        for n, stem in zip(
-            new, stemmer(language).stemWords([written[n] for n in new]), strict=True
-        ):
-            term = terms[n]
-            is_same = stem == written[n] or (stem.isascii() and not written[n].isalpha())
-            stem = term if is_same else _term(stem) or term
-            keys += stem, term if stem == term else f"{term}{ALIAS}{stem}"
-        known[new] = np.fromiter(map(number, keys), np.int32, len(keys)).reshape(-1, 2)
-        return known.take(forms, axis=0)
-
-
-@cache
-def stemmer(language: str) -> "Stemmer.Stemmer":
-    """For a language without one, English: its Latin words are most likely that."""
-    code = language.lower().replace("_", "-").partition("-")[0].partition(",")[0].strip()
-    try:
-        return Stemmer.Stemmer({"nb": "no", "nn": "no"}.get(code, code), 0)
-    except (KeyError, UnicodeError):
-        return Stemmer.Stemmer("en", 0)
+        new, rows = distinct(forms[known["stem"].take(forms) < 0]).tolist(), []
+        for n in new:
+            stem, further = word_keys(language, written[n], term := terms[n])
+            own = term if stem == term else f"{term}{ALIAS}{stem}"
+            rows.append((number(stem), number(own), len(self.further_keys), len(further)))
+            self.further_keys.extend(map(number, further))
+        known[new] = np.array(rows, KEYS)
+        return known.take(forms)

@@ -5,6 +5,7 @@ same bytes.
 """
 
 import math
+import operator
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
@@ -15,8 +16,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from homecrawl.arrays import bounds, distinct, offsets, packed
+from homecrawl.arrays import Flags, bounds, distinct, offsets, packed
 from homecrawl.index import scoring
+from homecrawl.index.languages import sure_fillers
 from homecrawl.index.postings import vocabulary
 from homecrawl.index.postings.shards import Ints, Layout, Lists, Shard
 from homecrawl.index.postings.spills import (
@@ -30,12 +32,12 @@ from homecrawl.index.postings.spills import (
 )
 from homecrawl.index.scoring import Weights
 from homecrawl.index.site.text_blocks import Placement
-from homecrawl.site_format import BLOCK_BITS
+from homecrawl.site_format import ACCENTED, ALIAS, BLOCK_BITS, EQUIVALENT
 
 _MOST_PARTITIONS = 300  # each reads from every spill, so a huge crawl gets larger ones
 _BYTES_PER_ROW = 2
 _ROWS_AT_ONCE = 50_000
-_STOP_WORDS = sorted(word.encode() for word in scoring.STOP_WORDS)
+_STOP_WORDS = sorted(word.encode() for word in sure_fillers("en"))
 
 
 class Context(NamedTuple):
@@ -234,11 +236,35 @@ def _read_words(context: Context, part: WordRange) -> tuple[list[bytes], _Merged
     return list(map(terms.__getitem__, merged.keys.tolist())), merged
 
 
+def _kinds_of_keys(keys: list[bytes]) -> tuple[Flags, Flags, Flags]:
+    """Which are stems, which equivalents, and which accented spellings."""
+    tab = ALIAS.encode()
+    marks = np.array([key.partition(tab)[2][:1] for key in keys], "S1")
+    return marks == b"", marks == EQUIVALENT[-1].encode(), marks == ACCENTED[-1].encode()
+
+
+def _ambiguous_accents(
+    keys: list[bytes], counts: Ints, is_accented: Flags, is_equivalent: Flags
+) -> Flags:
+    """An accented spelling needs a list only if some pages have the word without that spelling."""
+    if not is_accented.any():
+        return is_accented
+    heads = list(map(vocabulary.head, keys))
+    word = np.cumsum([False, *map(operator.ne, heads, heads[1:])])
+    pages = np.bincount(word, counts * ~(is_accented | is_equivalent))
+    is_ambiguous: Flags = is_accented & (counts < pages[word])
+    return is_ambiguous
+
+
 def _merge_words(context: Context, part: WordRange) -> Result:
     keys, merged = _read_words(context, part)
     if not keys:
         return Result([], [], {}, Counter())
-    has_list = np.array([b"\t" not in key for key in keys], bool)
+    is_stem, is_equivalent, is_accented = _kinds_of_keys(keys)
+    has_list = is_stem | _ambiguous_accents(keys, merged.counts, is_accented, is_equivalent)
+    is_alias = ~(is_stem | is_equivalent | is_accented)
+    of_accents = np.repeat(is_accented, merged.counts)  # these say only which pages have them
+    merged.impacts[of_accents], merged.blocks[of_accents] = 1, 0
     listed = np.repeat(has_list, merged.counts)
     counts = merged.counts * has_list
     lists = Lists(
@@ -250,19 +276,16 @@ def _merge_words(context: Context, part: WordRange) -> Result:
     )
     rarity = merged.rarity
     rarity[vocabulary.places_of(_STOP_WORDS, keys)] *= context.weights.stop_word
-    is_equivalent = np.array([b"\t=" in key for key in keys], bool)
     weights, rest = (
         _whole(rarity) * has_list,
-        merged.counts * (has_list | is_equivalent) - lists.counts,
+        merged.counts * ~is_alias - lists.counts,
     )
-    is_written = np.logical_or.reduceat(merged.is_written, merged.edges[:-1]) | ~has_list
+    is_written = np.logical_or.reduceat(merged.is_written, merged.edges[:-1]) & is_stem
     result = Result(
         [],
         [],
-        vocabulary.spellings(keys, merged.counts * (is_written & ~is_equivalent)),
-        vocabulary.endings(
-            compress(keys, (~has_list & ~is_equivalent & (merged.counts > 1)).tolist())
-        ),
+        vocabulary.spellings(keys, merged.counts * (is_written | is_alias)),
+        vocabulary.endings(compress(keys, (is_alias & (merged.counts > 1)).tolist())),
     )
     cuts = vocabulary.shard_cuts(keys, lists.counts, part.shard_bytes)
     for start, end in zip(cuts, cuts[1:], strict=False):

@@ -15,7 +15,7 @@ from homecrawl.index import scoring
 from homecrawl.index.analysis.document import Document
 from homecrawl.index.analysis.link_texts import VOTE_STEPS
 from homecrawl.index.postings import spills
-from homecrawl.index.postings.lexicon import PASSAGE_BREAK, Lexicon, Occurrences
+from homecrawl.index.postings.lexicon import KEYS, PASSAGE_BREAK, Lexicon, Occurrences
 from homecrawl.index.scoring import UNIT, Channel, LineKind, Weights
 
 # The bits of an occurrence. Its *details* are all but the key.
@@ -68,7 +68,7 @@ def invert(
     keys = _keys(found, lines, [document.language or language for document in documents], lexicon)
     return Postings(
         lengths.astype(np.uint32).tolist(),
-        _rows(weights, _words(found, details, keys), _equivalents(documents, lexicon)),
+        _rows(weights, _words(found, details, keys, lexicon), _equivalents(documents, lexicon)),
         _rows(
             weights, _sequences(found, lines, details, lexicon, weights), _field_words(documents)
         ),
@@ -113,25 +113,31 @@ def _weigh(found: Occurrences, lines: _Lines, weights: Weights) -> Details:
 
 def _keys(
     found: Occurrences, lines: _Lines, languages: list[str], lexicon: Lexicon
-) -> NDArray[np.int32]:
-    """For each occurrence, the keys of its stem and of its written form."""
+) -> NDArray[np.void]:
+    """A row of KEYS for each occurrence."""
     if len(set(languages)) == 1:
         return lexicon.keys_of(languages[0], found.form)
-    keys = np.empty((len(found.form), 2), np.int32)
+    keys = np.empty(len(found.form), KEYS)
     for language in dict.fromkeys(languages):
         is_its = np.array([its == language for its in languages])[lines.page][found.line]
         keys[is_its] = lexicon.keys_of(language, found.form[is_its])
     return keys
 
 
-def _words(found: Occurrences, details: Details, keys: NDArray[np.int32]) -> list[Packed]:
-    """The stems, and the written forms that differ from them."""
-    stem, written = keys.T
+def _words(
+    found: Occurrences, details: Details, keys: NDArray[np.void], lexicon: Lexicon
+) -> list[Packed]:
+    """The stems, the written forms that differ from them, and the further keys."""
+    stem, written = keys["stem"], keys["written"]
+    some = np.flatnonzero(keys["further_count"])
+    counts = keys["further_count"][some]
+    further = np.repeat(keys["first_further"][some], counts) + places(offsets(counts))
     is_same = stem == written
     inflected = np.flatnonzero(~is_same)
     return [
         packed(stem, details | (is_same & found.is_word).astype(np.uint32) << _WRITTEN.shift),
         packed(written[inflected], details[inflected] >> _PAGE.shift << _PAGE.shift),
+        packed(np.array(lexicon.further_keys)[further], np.repeat(details[some], counts)),
     ]
 
 

@@ -9,10 +9,11 @@ from collections.abc import Iterable, Sequence
 from itertools import islice
 
 import numpy as np
+import Stemmer
 from numpy.typing import NDArray
 
 from homecrawl import site_format
-from homecrawl.index.postings.lexicon import stemmer
+from homecrawl.index.languages import script
 
 _MOST_SPELLINGS, _SPELLINGS_PER_FILE = 100_000, 700
 _LONGEST_SPELLING = 24
@@ -73,6 +74,7 @@ class Vocabulary:
         self._firsts: list[str] = []
         self._common: list[int] = []
         self._last = ""
+        self._letters: dict[str, str] = {}  # one of each script
         self._spellings: dict[tuple[int, int], list[str]] = defaultdict(list)
         self._spelling_counts: Counter[tuple[int, int]] = Counter()
         self._endings: Counter[tuple[str, str]] = Counter()
@@ -86,6 +88,8 @@ class Vocabulary:
         self._firsts.append(first[: len(os.path.commonprefix([self._last, first])) + 1])
         self._common.append(longest.bit_length())
         self._last = last
+        for letter in filter(str.isalpha, first[:1] + last[:1]):
+            self._letters.setdefault(script(letter), letter)
         return len(self._firsts) - 1
 
     def add_words(self, spelt: Spellings, ends: Counter[tuple[str, str]]) -> None:
@@ -116,6 +120,7 @@ class Vocabulary:
         described: dict[str, object] = {
             "directories": {"firsts": " ".join(firsts[::size]), "size": size},
             "directory": directories[0] if len(directories) == 1 else None,
+            "letters": "".join(self._letters.values()),
             "spellingFiles": len(spellings),
             "endings": self._choose_endings(),
         }
@@ -143,7 +148,8 @@ class Vocabulary:
 
     def _choose_endings(self) -> str:
         """`ending>replacement`, the shortest ending first: so the longest stem is tried first."""
-        english = endings(f"{w}\t{stemmer('en').stemWord(w)}".encode() for w in _INFLECTED.split())
+        stemmer = Stemmer.Stemmer("en")
+        english = endings(f"{w}\t{stemmer.stemWord(w)}".encode() for w in _INFLECTED.split())
         learnt = [pair for pair, count in self._endings.most_common(_MOST_ENDINGS) if count >= 3]
         chosen = sorted({*english, *learnt}, key=lambda pair: (len(pair[0]) - len(pair[1]), pair))
         return " ".join(f"{ending}>{replacement}" for ending, replacement in chosen)

@@ -1,11 +1,14 @@
 """What the manifest says of an index as a whole, beside its segments."""
 
+from collections import Counter
+
 import numpy as np
 
 from homecrawl import urls, words
 from homecrawl.arrays import Numbers
 from homecrawl.index import scoring
 from homecrawl.index.analysis import acronyms
+from homecrawl.index.languages import describe_languages
 from homecrawl.index.plan import Plan
 from homecrawl.index.postings.shards import encode_table
 from homecrawl.index.request import Work
@@ -16,15 +19,16 @@ from homecrawl.site_format import LANGUAGE_FIELD, VARIANTS
 
 
 def describe_index(
-    work: Work, plan: Plan, ids: Numbers, output: Output, tuning: Tuning
+    work: Work, plan: Plan, ids: Numbers, letters: str, output: Output, tuning: Tuning
 ) -> tuple[dict[str, object], list[str]]:
-    """`ids` has each document's page id. Writes the table of variants, and returns the manifest's
-    entries and notes for the owner."""
+    """`ids` has each document's page id, and `letters` some that words start with. Writes the table
+    of variants, and returns the manifest's entries and notes for the owner."""
     pins, notes = _pins(work, plan, ids)
     table = _variants_table(plan, ids)
     described = {
         "pages": plan.pages,
         "language": work.request.settings.language,
+        "languages": describe_languages(_languages(work, plan), letters),
         "head": tuning.layout.head,
         "fields": plan.fields.describe(plan.pages),
         "ranking": _ranking(tuning.weights),
@@ -33,6 +37,15 @@ def describe_index(
         "variants": table and output.add_lone_file(f"{VARIANTS}0", table),
     }
     return described, notes
+
+
+def _languages(work: Work, plan: Plan) -> list[str]:
+    """The commonest first."""
+    pages = Counter(
+        {tag: len(found) for tag, found in plan.fields.documents_by_value(LANGUAGE_FIELD).items()}
+    )
+    pages[work.request.settings.language] += plan.pages - pages.total()
+    return sorted(+pages, key=lambda tag: (-pages[tag], tag))
 
 
 def _variants_table(plan: Plan, ids: Numbers) -> bytes | None:

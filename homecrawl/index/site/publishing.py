@@ -40,7 +40,8 @@ def publish(
     else:
         assert segment
         base = segments.new_base(work, plan, tuning, segment.described, segment.mean_length, ids)
-    described, notes = manifest.describe_index(work, plan, ids, site, tuning)
+    letters = "".join(each["letters"] for each in [base.described, *recent])
+    described, notes = manifest.describe_index(work, plan, ids, letters, site, tuning)
     described["segments"] = [base.described, *recent]
     described["changes"] = dead_pages.write_changes(base, site)
     if root := work.request.built_site:

@@ -14,7 +14,10 @@ import { fold } from "./words.js";
 /** @import {Described} from "./segment.js" */
 /** @import {Piece} from "./site_format.js" */
 /** @typedef {{name: string, type: string, facet: boolean, sortable: boolean}} Field */
-/** @typedef {{homecrawl: number, offline: boolean, pages: number, language: string, head: number,
+/** @typedef {{code: string, fillers: string, endings: string, beginnings: string,
+ *   compounds: boolean}} Language */
+/** @typedef {{homecrawl: number, languages: Language[],
+ *   offline: boolean, pages: number, language: string, head: number,
  *   fields: Field[], ranking: Record<string, number>, synonyms: string[], pins: [string, number][],
  *   segments: Described[], variants: string | null, changes: string | null}} Manifest */
 

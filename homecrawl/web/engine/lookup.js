@@ -1,6 +1,7 @@
 // From a typed word to posting lists. The twin of search/lookup.py.
 
 import {
+  ACCENTED,
   ALIAS,
   COMPLETIONS,
   EQUIVALENT,
@@ -16,13 +17,14 @@ import {
   addTo,
   afterTab,
   distinct,
+  highest,
   lengthOf,
   pairwise,
   placeOf,
   range,
   sortedBy,
 } from "./helpers.js";
-import { isDense, sequenceHash } from "./words.js";
+import { isDense, isLetters, sequenceHash } from "./words.js";
 
 /** @import {Index} from "./index.js" */
 /** @import {Postings} from "./postings.js" */
@@ -122,21 +124,53 @@ export class Lookup {
 
   /** @param {string} written */
   inflected(written) {
-    for (const rule of this.index.manifest.segments[0].endings.split(" ")) {
-      const [ending, replacement] = rule.split(">");
-      if (written.endsWith(ending) && lengthOf(written) - lengthOf(ending) >= SHORTEST_STEM) {
-        const found = this.word(written.slice(0, -ending.length) + replacement);
+    const { segments, languages } = this.index.manifest;
+    const fits = (/** @type {string} */ ending) =>
+      written.endsWith(ending) && lengthOf(written) - lengthOf(ending) >= SHORTEST_STEM;
+    const without = (/** @type {string} */ ending) =>
+      written.slice(0, written.length - ending.length);
+    for (const [ending, replacement] of segments[0].endings.split(" ").map((r) => r.split(">"))) {
+      const found = fits(ending) ? this.word(without(ending) + replacement) : [];
+      if (found.length) return found;
+    }
+    for (const language of languages.filter(({ endings }) => endings)) {
+      const endings = ["", ...language.endings.split(" ")];
+      for (const trunk of endings.filter(fits).map(without)) {
+        const keys = this.keys(trunk, trunk, trunk + LAST);
+        const forms = keys.filter((key) =>
+          endings.includes(key.split(ALIAS)[0].slice(trunk.length)),
+        );
+        const found = this.stemLists(forms);
         if (found.length) return found;
       }
     }
     return [];
   }
 
+  /** @param {string} term @param {string} spelling */
+  accented(term, spelling) {
+    const key = term + ACCENTED + spelling;
+    return this.list(key, () => this.index.word(key));
+  }
+
+  /** @param {string} term */
+  asWritten(term) {
+    const start = term + ACCENTED;
+    const most = highest(this.word(term).map((postings) => postings.total));
+    for (const table of this.shards(term)) {
+      const { count, rest } = table.columns;
+      const place = places(table, start, start + LAST).find(
+        (n) => !count[n] || 2 * (count[n] + rest[n]) > most,
+      );
+      if (place !== undefined) return table.keys[place].slice(start.length);
+    }
+    return term;
+  }
+
   /** @param {string} written */
-  correction(written) {
+  nearWords(written) {
     const letters = [...written];
-    if (letters.length < SHORTEST_CORRECTED || !/^\p{L}+$/u.test(written) || isDense(written))
-      return "";
+    if (letters.length < SHORTEST_CORRECTED || !isLetters(written) || isDense(written)) return [];
     const most = letters.length >= TWO_SLIPS_FROM ? 2 : 1;
     /** @type {[number, number, string][]} */
     const found = [];
@@ -147,7 +181,7 @@ export class Lookup {
         Math.abs(other.length - letters.length) > most ? Infinity : distance(letters, other);
       if (slips <= most) found.push([slips, -commonness, word]);
     }
-    return sortedBy(found, (row) => row).find(([, , word]) => this.word(word).length)?.[2] ?? "";
+    return sortedBy(found, (row) => row);
   }
 
   /** @param {string} word @returns {string[][][]} */
@@ -181,7 +215,10 @@ export class Lookup {
 }
 
 /** @param {string[]} keys */
-const stemsOf = (keys) => distinct(keys.filter((key) => !key.includes(EQUIVALENT)).map(afterTab));
+const stemsOf = (keys) =>
+  distinct(
+    keys.filter((key) => !key.includes(EQUIVALENT) && !key.includes(ACCENTED)).map(afterTab),
+  );
 
 /** @param {Segment} segment @param {string} prefix */
 export function prefixShards(segment, prefix) {

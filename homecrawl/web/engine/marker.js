@@ -1,8 +1,19 @@
 // Finds a query's words in a text. The twin of search/marker.py.
 
-import { MINOR_WORD } from "./constants.js";
+import { MINOR_WORD, OPERATOR, REVERSED } from "./constants.js";
 import { sum } from "./helpers.js";
-import { ANY_JOINERS, extras, fold, isDense, TOKEN, term, words } from "./words.js";
+import { isOperator } from "./query.js";
+import {
+  ANY_JOINERS,
+  extras,
+  fold,
+  isDense,
+  LONG_NUMBERS,
+  numberForms,
+  TOKEN,
+  term,
+  words,
+} from "./words.js";
 
 /** @import {Lookup} from "./lookup.js" */
 /** @import {Want} from "./matching.js" */
@@ -26,9 +37,19 @@ export class Marker {
     this.forms = new Map();
     /** @type {[string[], number][]} */
     this.sequences = [];
+    /** @type {[string, number][]} */
+    this.parts = [];
+    /** @type {[string, number][]} */
+    this.operators = [];
     this.needles = wants.map((want, n) => {
-      const stems = want.lists.filter((postings) => postings.step === 1);
+      const stems = want.lists.filter(({ step, key }) => step === 1 && !key.startsWith(REVERSED));
       const forms = [want.unit.whole, ...stems.flatMap(({ key }) => lookup.forms(key))];
+      for (const part of want.isPart
+        ? [want.unit.whole, ...stems.slice(0, 1).map((p) => p.key)]
+        : []) {
+        this.parts.push([part, n]);
+      }
+      if (isOperator(want.unit.whole)) this.operators.push([want.unit.whole, n]);
       const rows = want.readings.map((reading) => reading.words).filter((row) => row.length > 1);
       for (const form of forms) if (!this.forms.has(form)) this.forms.set(form, n);
       for (const row of rows) this.sequences.push([row, n]);
@@ -40,6 +61,7 @@ export class Marker {
       }
       return needles;
     });
+    this.hasNumbers = [...this.forms.keys()].some((form) => form.match(LONG_NUMBERS)?.[0] === form);
     for (const row of phrases.filter((row) => row.length > 1)) {
       this.sequences.push([row, this.weights.length]);
       this.weights.push(sum(wants.map((want) => want.weight)));
@@ -56,6 +78,8 @@ export class Marker {
     const meet = (/** @type {string} */ word, start = 0, end = 0, hasPlace = true) => {
       const want = this.forms.get(word);
       if (want !== undefined) found.push({ start, end, want });
+      for (const [part, want] of this.parts)
+        if (word.includes(part)) found.push({ start, end, want });
       if (hasPlace) stream.push({ start, end, word });
     };
     for (const { 0: token, index: start } of text.matchAll(TOKEN)) {
@@ -66,7 +90,7 @@ export class Marker {
         const letters = [...token];
         letters.reduce((at, character, n) => {
           const pair = character + (letters[n + 1] ?? "");
-          meet(character, at, at + character.length, false);
+          meet(term(character), at, at + character.length, false);
           if (!n || n + 1 < letters.length) meet(term(pair), at, at + pair.length);
           return at + character.length;
         }, start);
@@ -74,6 +98,17 @@ export class Marker {
         const itsWords = words(token);
         for (const word of itsWords) meet(term(word), start, end);
         for (const word of extras(token, itsWords)) meet(term(word), start, end, false);
+      }
+    }
+    for (const [operator, want] of this.operators) {
+      for (const { 0: met, index: start } of text.matchAll(new RegExp(OPERATOR, "g"))) {
+        if (met === operator) found.push({ start, end: start + met.length, want });
+      }
+    }
+    for (const { 0: number, index: start } of this.hasNumbers ? text.matchAll(LONG_NUMBERS) : []) {
+      for (const form of numberForms(number)) {
+        const want = this.forms.get(form);
+        if (want !== undefined) found.push({ start, end: start + number.length, want });
       }
     }
     for (const [row, want] of this.sequences) {
@@ -93,7 +128,8 @@ export class Marker {
 
   /** @param {string[]} lines @returns {Likely[]} */
   likelyLines(lines) {
-    return squeeze(fold(lines.join("\n")))
+    const text = squeeze(fold(lines.join("\n")));
+    return (this.hasNumbers ? text.replace(/([0-9])[–/ ()]+(?=[0-9])/g, "$1") : text)
       .split("\n")
       .flatMap((line, place) => {
         let [most, leads, isFound] = [0, false, false];

@@ -17,11 +17,12 @@ import { bestBlock, chooseTails, impactsOf, score } from "./ranking.js";
 /** @typedef {{lookup: Lookup, wants: Want[], bonuses: Bonus[], conditions: Conditions,
  *   impacts: Scores[], scored: Scored}} Evidence */
 
-/** @param {Lookup} lookup @param {Query} query @param {Want[]} wants @param {Order} order
+/** @param {Lookup} lookup @param {Query} query @param {Want[]} all @param {Order} order
  * @param {number} tailBytes @returns {Evidence} */
-export function gather(lookup, query, wants, order, tailBytes) {
+export function gather(lookup, query, all, order, tailBytes) {
   const { index } = lookup;
-  const [bonuses, conditions] = [findBonuses(lookup, wants), new Conditions(lookup, query)];
+  const [bonuses, conditions] = [findBonuses(lookup, all), new Conditions(lookup, query)];
+  const wants = all.filter((want) => !want.unit.isFiller);
   const everything = !wants.length && (narrows(query) || query.sort) ? index.pages() : [];
   // No file is asked for after this, so a second run never spends the budget again.
   index.readChunks(chooseTails(wants, bonuses, conditions, tailBytes));

@@ -1,14 +1,14 @@
 // What was typed, taken apart. The twin of search/query.py.
 
-import { LONGEST_DENSE_WORD, MOST_CHARACTERS, MOST_WORDS } from "./constants.js";
+import { LONGEST_DENSE_WORD, MOST_CHARACTERS, MOST_WORDS, OPERATOR } from "./constants.js";
 import { lengthOf } from "./helpers.js";
-import { isDense, term, terms, tokens, whole, words } from "./words.js";
+import { isDense, TOKEN, term, terms, whole, words } from "./words.js";
 
 export const QUOTES = /["“”„«»]/g;
 const PART = /(-?)(?:([A-Za-z][A-Za-z0-9_]*):(?!:))?(?:"([^"]*)"?|([^ "]+))/g;
 
 /** @typedef {{typed: string, whole: string, words: string[], isQuoted: boolean,
- *   offset: number}} Unit */
+ *   offset: number, isLiteral: boolean, isFiller?: boolean, isPiece?: boolean}} Unit */
 /** @typedef {{field: string, value: string, isNegative: boolean}} Filter */
 /** @typedef {{field: string, isDescending: boolean}} Sort */
 /** @typedef {{units: Unit[], phrases: string[][], excluded: Unit[], filters: Filter[],
@@ -18,17 +18,25 @@ const PART = /(-?)(?:([A-Za-z][A-Za-z0-9_]*):(?!:))?(?:"([^"]*)"?|([^ "]+))/g;
 export function unit(token, isQuoted = false, offset = 0) {
   const found = terms(token);
   const joined = found.length === 1 ? found[0] : term(whole(token));
-  return { typed: token, whole: joined, words: found, isQuoted, offset };
+  return { typed: token, whole: joined, words: found, isQuoted, offset, isLiteral: isQuoted };
 }
 
 /** @param {string} text @param {boolean} isQuoted @param {number} offset */
 const units = (text, isQuoted, offset) =>
-  tokens(text)
-    .flatMap((token) =>
-      isDense(token) && lengthOf(token) > LONGEST_DENSE_WORD ? words(token) : token,
-    )
-    .map((token) => unit(token, isQuoted, offset))
+  [...text.matchAll(TOKEN)]
+    .flatMap(({ 0: token, index: start }) => {
+      if (text.endsWith("__", start) && text.startsWith("__", start + token.length)) {
+        const typed = `__${token}__`;
+        return { ...unit(token, isQuoted, offset), typed, whole: typed.toLowerCase() };
+      }
+      const isPiece = isDense(token) && lengthOf(token) > LONGEST_DENSE_WORD;
+      const parts = isPiece ? words(token) : [token];
+      return parts.map((part) => ({ ...unit(part, isQuoted, offset), isPiece }));
+    })
     .filter((item) => item.words.length);
+
+/** @param {string} text */
+export const isOperator = (text) => new RegExp(`^${OPERATOR}$`).test(text);
 
 /** @param {Query} query */
 export const narrows = ({ phrases, excluded, filters }) =>
@@ -54,6 +62,12 @@ export function parse(typed, fields) {
     const isQuoted = quoted !== undefined;
     const value = (quoted || bare).trim();
     query.isOpen = false;
+    const symbols = quoted ?? all;
+    if (symbols !== "--" && isOperator(symbols)) {
+      const item = { ...unit(symbols, true, part.index), whole: symbols, words: [symbols] };
+      if (--room >= 0) query.units.push(item);
+      continue;
+    }
     if (fields.has(field.toLowerCase())) {
       if (value) query.filters.push({ field: field.toLowerCase(), value, isNegative: !!minus });
       continue;
@@ -67,10 +81,11 @@ export function parse(typed, fields) {
     const kept = units(content, isQuoted, part.index).filter(
       (item) => (room -= item.words.length) >= 0,
     );
+    if (bare.startsWith("+")) for (const item of kept) item.isLiteral = true;
     const found = kept.flatMap((item) => item.words);
     if (!kept.length) continue;
     if (minus && !/^-|^[\0-\x7f]$/.test(bare)) {
-      const phrase = { typed: content, whole: "", words: found, isQuoted: false, offset: 0 };
+      const phrase = { ...unit(""), typed: content, words: found };
       query.excluded.push(kept.length === 1 ? kept[0] : phrase);
     } else {
       query.units.push(...kept);

@@ -26,7 +26,10 @@ export async function describe({ lookup, wants, impacts, scored }, marker, page,
     text,
   );
   const missing = wants.filter(
-    (want, n) => !impacts[n].has(page) && !want.lists.some((p) => p.unread.has(p.chunkFor(page))),
+    (want, n) =>
+      !impacts[n].has(page) &&
+      !want.unit.isPiece &&
+      !want.lists.some((p) => p.unread.has(p.chunkFor(page))),
   );
   return {
     url: link(about.url, heading.anchor),

@@ -12,15 +12,17 @@ import {
   SITE_FIELD,
   TAIL_BYTES,
 } from "./constants.js";
+import { suggestion, withoutCorrections, withWords } from "./corrections.js";
 import { countFacets } from "./facets.js";
 import { fetchManifest, together } from "./files.js";
+import { markFillers } from "./fillers.js";
 import { filteredPages, languageTag } from "./filters.js";
 import { pairwise } from "./helpers.js";
 import { Index } from "./index.js";
 import { Lookup, prefixShards } from "./lookup.js";
 import { Marker } from "./marker.js";
 import { findMatches, gather } from "./matches.js";
-import { findWants, nameWords } from "./matching.js";
+import { adjacentWords, compoundKeys, findWants, wholeNames } from "./matching.js";
 import { narrows, parse } from "./query.js";
 import { headingBlocks } from "./ranking.js";
 import { describe, listVariants } from "./results.js";
@@ -33,7 +35,8 @@ import { sequenceHash } from "./words.js";
 /** @import {Segment} from "./segment.js" */
 /** @typedef {{query: string, total: number, total_exact: boolean, corrected: string | null,
  *   results: Result[], facets: Record<string, [string, number][]>, facets_exact: boolean,
- *   truncated: boolean, problems: string[]}} Answer */
+ *   truncated: boolean, problems: string[], suggestion: string | null,
+ *   exact_query: string | null}} Answer */
 /** `variants` may also be the URL of the one result whose variants are wanted.
  * @typedef {{limit?: number, language?: string, variants?: boolean | string,
  *   signal?: AbortSignal}} Options */
@@ -88,14 +91,20 @@ async function answer(index, typed, options, mayCorrect) {
   const { limit = 10, language = navigator.language, variants = false, signal } = options;
   const query = parse(typed, index.fields);
   const { order, problems } = chooseOrder(index, query, language);
+  query.units = markFillers(query.units, index.manifest.languages, order.languages);
   await prefetch(index, query, order, signal);
   for (let attempt = 0; ; attempt++) {
     const lookup = new Lookup(index, order.sort ? Infinity : BUDGET_GROWTH ** attempt);
     const corrects = mayCorrect && order.pinned === undefined;
     const wants = await index.files.settle(() => findWants(lookup, query, corrects), signal);
-    const corrected = withCorrections(typed, wants);
+    const corrected = withWords(
+      typed,
+      wants.map((want) => [want.unit, want.corrected]),
+    );
     if (corrected) {
-      return { ...(await answer(index, corrected, options, false)), query: typed, corrected };
+      const changed = wants.filter((want) => want.corrected).map((want) => want.unit);
+      const found = await answer(index, corrected, options, false);
+      return { ...found, query: typed, corrected, exact_query: withoutCorrections(typed, changed) };
     }
     let tailBytes =
       TAIL_BYTES * lookup.budgets * Math.max(1, Math.ceil(limit / RESULTS_PER_BUDGET));
@@ -107,9 +116,12 @@ async function answer(index, typed, options, mayCorrect) {
     const matches = await findMatches(evidence, query, order, limit, signal);
     if (!matches.isSettled) continue;
     signal?.throwIfAborted();
-    const marker = new Marker(lookup, wants, query.phrases);
+    const marker = await index.files.settle(
+      () => new Marker(lookup, evidence.wants, query.phrases),
+      signal,
+    );
     const results = matches.shown.map(async ([page, block], place) => {
-      const further = place < SECTION_PLACES ? headingBlocks(page, wants) : [];
+      const further = place < SECTION_PLACES ? headingBlocks(page, evidence.wants) : [];
       const result = await describe(
         evidence,
         marker,
@@ -122,16 +134,28 @@ async function answer(index, typed, options, mayCorrect) {
       }
       return result;
     });
+    const [described, likelier] = await Promise.all([
+      Promise.all(results),
+      index.files.settle(
+        () => together(evidence.wants, ({ unit }) => suggestion(lookup, unit)),
+        signal,
+      ),
+    ]);
     return {
       query: typed,
       total: matches.total,
       total_exact: matches.isExact,
       corrected: null,
-      results: await Promise.all(results),
+      results: described,
       facets: countFacets(index, evidence.conditions, matches.facetPages),
       facets_exact: matches.facetsExact,
       truncated: query.isCut,
       problems: [...evidence.conditions.problems, ...problems],
+      suggestion: withWords(
+        typed,
+        evidence.wants.map(({ unit }, n) => [unit, likelier[n]]),
+      ),
+      exact_query: null,
     };
   }
 }
@@ -140,12 +164,18 @@ async function answer(index, typed, options, mayCorrect) {
  * @param {Index} index @param {Query} query @param {Order} order @param {AbortSignal} [signal] */
 function prefetch(index, query, order, signal) {
   const { units, excluded, filters } = query;
-  const rows = [units.flatMap((item) => item.words), ...excluded.map((item) => item.words)];
-  const hashes = rows.flatMap(pairwise).map((two) => sequenceHash(PAIR_SEED, two));
-  const name = nameWords(index, units);
-  if (name.length) hashes.push(sequenceHash(NAME_SEED, name));
-  const words = [...units, ...excluded].flatMap((u) => [u.whole, u.isQuoted ? "" : u.words[0]]);
-  const prefix = query.isOpen ? units[units.length - 1].whole : "";
+  const subject = [...units, ...excluded].filter((item) => !item.isFiller);
+  const rows = [...subject.map((item) => item.words), ...query.phrases];
+  const pairs = [...rows.flatMap(pairwise), ...adjacentWords(units).map(([two]) => two.split(" "))];
+  const names = wholeNames(units, index.manifest.ranking.longestName);
+  const hashes = [
+    ...pairs.map((two) => sequenceHash(PAIR_SEED, two)),
+    ...names.map(([name]) => sequenceHash(NAME_SEED, name.split(" "))),
+  ];
+  const words = subject.flatMap((item) => [item.whole, item.isQuoted ? "" : item.words[0]]);
+  words.push(...subject.flatMap(({ whole }) => compoundKeys(whole, index.manifest.languages)));
+  const last = units[units.length - 1];
+  const prefix = query.isOpen && !last.isFiller ? last.whole : "";
   const hasPath = filters.some(({ field, value }) => field === SITE_FIELD && /\w\/./.test(value));
   const inSegment = (/** @type {Segment} */ segment) => [
     ...words.filter(Boolean).map((word) => () => segment.word(word)),
@@ -197,17 +227,4 @@ function headsSuffice({ facetNames, manifest }, query, wants, limit) {
   const isOneWord = wants.length === 1 && wants[0].readings.every((r) => r.clauses.length === 1);
   const needsMore = narrows(query) || query.sort || facetNames.length || manifest.variants;
   return isOneWord && limit < manifest.head && !needsMore;
-}
-
-/** @param {string} typed @param {Want[]} wants */
-function withCorrections(typed, wants) {
-  let [text, done] = ["", 0];
-  for (const { unit, corrected } of wants) {
-    const start = typed.indexOf(unit.typed, Math.max(done, unit.offset));
-    if (start < 0) continue;
-    text += typed.slice(done, start) + (corrected || unit.typed);
-    done = start + unit.typed.length;
-  }
-  text += typed.slice(done);
-  return text === typed ? "" : text;
 }

@@ -3,6 +3,7 @@
 
 import {
   BREAK_ROOM,
+  DEFINED_NAME,
   LAST_WORD_ROOM,
   LEAD_IN,
   LINES_TRIED,
@@ -19,6 +20,8 @@ import { wantsIn } from "./marker.js";
 /** @import {Likely, Marker} from "./marker.js" */
 /** @typedef {{anchor: string, text: string}} Heading */
 
+const NAMED_HEADING = new RegExp(`^(${DEFINED_NAME})\t`);
+
 /** Stored text in lines, and which of them have the query's words. */
 class Text {
   /** @param {Marker} marker @param {string} text */
@@ -29,7 +32,11 @@ class Text {
     this.stored = stored.map((line, n) => (this.isSecondary[n] ? line.slice(1) : line));
     this.lines = this.stored.map(afterTab);
     this.isHeading = stored.map((line) => line.includes("\t"));
-    const likely = sortedBy(marker.likelyLines(this.lines), ({ place, most, leads }) => [
+    this.searched = this.lines.map((line, n) => {
+      const name = this.stored[n].match(NAMED_HEADING)?.[1];
+      return name?.includes(".") ? `${name} ${line}` : line;
+    });
+    const likely = sortedBy(marker.likelyLines(this.searched), ({ place, most, leads }) => [
       -most,
       !this.isHeading[place],
       !leads,
@@ -42,7 +49,7 @@ class Text {
   bestOf(candidates) {
     let best = [-1, 0];
     for (const { place, most } of candidates.slice(0, LINES_TRIED)) {
-      const cover = most > best[1] ? this.marker.cover(this.lines[place]) : 0;
+      const cover = most > best[1] ? this.marker.cover(this.searched[place]) : 0;
       if (cover > best[1]) best = [place, cover];
     }
     return best;
@@ -122,7 +129,7 @@ function findSections(text, name, first, candidates, least) {
       heading.anchor &&
       !found.some(({ anchor }) => anchor === heading.anchor) &&
       !name.includes(heading.text);
-    if (isNew && 100 * text.marker.cover(text.lines[place]) >= least) found.push(heading);
+    if (isNew && 100 * text.marker.cover(text.searched[place]) >= least) found.push(heading);
   }
   return found;
 }

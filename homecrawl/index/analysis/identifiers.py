@@ -1,0 +1,45 @@
+"""Passages that spell a page's numbers and the names that it defines as people type them."""
+
+import re
+from collections.abc import Iterator
+
+from homecrawl import words
+from homecrawl.index.analysis.stored_text import Passage
+from homecrawl.index.scoring import LineKind
+from homecrawl.site_format import DEFINED_NAME
+
+_LONG_NUMBER = re.compile(words.LONG_NUMBER)
+_WORD, _NAME = re.compile(r"\w+"), re.compile(DEFINED_NAME)
+_CALL = re.compile(r"(?<![\w.])([A-Za-z_][\w.]*)\((?!s\))")
+
+
+def joined_numbers(passages: list[Passage]) -> Iterator[Passage]:
+    """`(876) 555-0142` as `8765550142` and `5550142`."""
+    for passage in passages:
+        if numbers := _LONG_NUMBER.findall(passage.text):
+            forms = [
+                form for found in numbers for form in words.number_forms(found) if form != found
+            ]
+            if forms:
+                yield Passage("\n".join(forms), LineKind.RESPELT, passage.piece)
+
+
+def defined_names(pieces: list[str]) -> Iterator[Passage]:
+    """What the headings of the stored text define. `get(key[, default])` with the id `dict.get`
+    defines `dict.get`. Without such an id it defines `get`."""
+    for number, piece in enumerate(pieces):
+        names = []
+        for line in piece.split("\n") if "\t" in piece else ():
+            anchor, tab, heading = line.partition("\t")
+            if not tab:
+                continue
+            if _NAME.fullmatch(anchor) and _has_word(heading, anchor.rpartition(".")[2]):
+                names.append(anchor)
+            elif call := _CALL.search(heading):
+                names.append(call[1])
+        if names:
+            yield Passage("\n".join(dict.fromkeys(names)), LineKind.DEFINITION, number)
+
+
+def _has_word(text: str, word: str) -> bool:
+    return word in text and word in _WORD.findall(text)
