@@ -168,8 +168,8 @@ def test_every_page_is_asked_for(crawled, name):
 
 
 def test_a_refresh_finds_out_that_a_pattern_has_come_to_life(tmp_path):
-    stubs = {f"/doc/{n}": page("Coming soon", head=NOINDEX) for n in range(40)}
+    stubs = {f"/doc/{n}": framed("Guide", "<p>Coming soon", NOINDEX) for n in range(40)}
     web = Web(tmp_path, a=behind_a_hub(stubs))
     assert web.crawl().counts.cached < 20
-    web.hosts["a"] = behind_a_hub({path: article(path) for path in stubs})
+    web.hosts["a"] = behind_a_hub({path: framed("Guide", f"<p>{prose(path)}") for path in stubs})
     assert web.crawl(1, refresh=True).counts.cached == 42
