@@ -120,14 +120,15 @@ def judge_changes(
     # Copies that were all one page had been fetched during an outage, which is now over.
     were_alike = Counter(d.old.steady_hash for d in lost if d.old.steady_hash)
 
-    def count_alike(difference: Difference) -> int:
-        is_recovery = were_alike[difference.old.steady_hash] >= _FEWEST_ALIKE
-        return 0 if is_recovery else _count_alike(difference, shared, fewest)
+    def judge_loss(difference: Difference) -> ChangeVerdict:
+        if were_alike[difference.old.steady_hash] >= _FEWEST_ALIKE:
+            # Their lines stood on many pages, but were no template.
+            return _judge_loss(difference, host, alike=0, had_template=False)
+        had_template = any(line.hash in host.repeated_lines for line in difference.old.lines())
+        return _judge_loss(difference, host, _count_alike(difference, shared, fewest), had_template)
 
     return [
-        _judge_loss(difference, host, count_alike(difference))
-        if flag
-        else _judge_edit(difference, counters)
+        judge_loss(difference) if flag else _judge_edit(difference, counters)
         for difference, flag in zip(differences, is_lost, strict=True)
     ]
 
@@ -181,7 +182,9 @@ def _count_alike(difference: Difference, shared: Counter[int], fewest: int) -> i
     return max(by_title, by_lines)
 
 
-def _judge_loss(difference: Difference, host: HostProfile, alike: int) -> ChangeVerdict:
+def _judge_loss(
+    difference: Difference, host: HostProfile, alike: int, had_template: bool
+) -> ChangeVerdict:
     verdict = judge(difference.new, host)
     if verdict.kind is PageKind.OBSTACLE:
         return ChangeVerdict(Change.OBSTACLE, verdict.evidence)
@@ -196,7 +199,6 @@ def _judge_loss(difference: Difference, host: HostProfile, alike: int) -> Change
         difference.gone_size >= _SHORTEST_SHRUNK and left < _SHRUNK_TO * difference.gone_size
     ):
         return ChangeVerdict(Change.LOST_MOST, f"{difference.gone_size:,} characters are gone")
-    had_template = any(line.hash in host.repeated_lines for line in difference.old.lines())
     has_template = any(line.hash in host.repeated_lines for line in difference.new.lines())
     if had_template and not has_template and not difference.keeps_a_link:
         return ChangeVerdict(

@@ -109,3 +109,10 @@ def test_a_counter_or_a_clock_is_no_change(counter):
         return lambda n: article(n) + counter.format(moment + n)
 
     assert changes(at(10), at(40)) == {Change.SAME}
+
+
+def test_stubs_that_become_articles_are_rewritten():
+    def bare_article(n):
+        return f"<title>Article {n}</title><p>" + " ".join(f"word{n}{c}" for c in "abcdefghij" * 4)
+
+    assert changes(lambda n: "<title>Soon</title><p>To follow", bare_article) == {Change.REWRITTEN}
