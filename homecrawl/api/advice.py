@@ -9,7 +9,6 @@ from homecrawl.crawl.answers import BOT_CHECK_CURE
 from homecrawl.crawl.frontier.records import Record, State
 from homecrawl.crawl.frontier.view import FrontierView
 from homecrawl.crawl.history import Run
-from homecrawl.reasons import Reason
 from homecrawl.rules.admission import Admission
 from homecrawl.rules.secrets import for_log
 
@@ -74,14 +73,14 @@ def host_problems(view: FrontierView) -> list[str]:
 
 
 def closed_hosts(admission: Admission, view: FrontierView) -> list[str]:
-    """The hosts that the address guard, a bot check or a failed login keeps us out of."""
+    """The hosts that the address guard, an obstacle or a failed login keeps us out of."""
     lines = [f"{host}: {why}" for host, why in view.progress.barred_hosts.items()]
     problems = list(view.problems())
-    checked = Counter(urls.host(r.url) for r in problems if r.reason is Reason.BOT_CHECK)
-    lines += [
-        f"{host}: a bot check in place of {plural(count, 'page')}; {BOT_CHECK_CURE}"
-        for host, count in checked.items()
-    ]
+    blocked = Counter((urls.host(r.url), r.is_bot_check) for r in problems if r.is_blocked)
+    for (host, is_bot_check), count in blocked.items():
+        what = "a bot check" if is_bot_check else "an error or parking notice"
+        cure = BOT_CHECK_CURE if is_bot_check else "a later crawl tries again"
+        lines.append(f"{host}: {what} in place of {plural(count, 'page')}; {cure}")
     if admission.logins.exist:
         failures = logins.login_failures([*problems, *view.redirects()], view.get, admission.logins)
         lines += [
@@ -119,7 +118,7 @@ def left_out_lines(admission: Admission, view: FrontierView) -> list[str]:
 def after_crawl(admission: Admission, view: FrontierView, run: Run) -> list[str]:
     sections = {
         "These hosts wait for a later run, with their queues:": host_problems(view),
-        "These hosts are closed to the crawl:": closed_hosts(admission, view),
+        "These hosts are closed to the crawl, in whole or in part:": closed_hosts(admission, view),
     }
     if run.fetched:
         heading = "Most-linked domains left out. To crawl one, paste into filters.txt:"
@@ -127,7 +126,7 @@ def after_crawl(admission: Admission, view: FrontierView, run: Run) -> list[str]
         heading = "Put off, since pages like them brought nothing new (see `status`):"
         sections[heading] = [
             f"{found.host}{for_log(found.pattern)}  {plural(found.urls, 'URL')}"
-            for found in view.put_off(_SHOWN)
+            for found in view.put_off(_SHOWN, with_lines=False)
         ]
     notes = [f"{name}\n  " + _some(lines, "\n  ") for name, lines in sections.items() if lines]
     if _has_links_to_other_folders(admission, view):

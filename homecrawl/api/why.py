@@ -73,7 +73,7 @@ def why(url: str, dir: PathLike = ".") -> Why:
         found = Why(url, state, story, chain=_chain(view, record))
         if entry and entry.has_body and not entry.probe:
             found.refresh = _refresh_story(workspace, view, record, entry)
-            if record and record.brought:
+            if record and record.brought and entry.is_live:
                 found.kind = f"{record.brought} (the crawl's provisional verdict)"
             _add_build_story(found, workspace, admission, entry)
     return found
@@ -105,7 +105,7 @@ def _cached_story(admission: Admission, record: Record | None, entry: Entry) -> 
 
 
 def _uncached_story(admission: Admission, view: FrontierView, record: Record) -> str:
-    url, is_sitemap = record.url, record.is_sitemap and not record.is_feed
+    url, is_sitemap = record.url, record.is_true_sitemap
     refusal = admission.refuse(url, record.depth, record.hops_left, is_sitemap)
     if record.state is State.QUEUED:
         parts = [f"queued at depth {record.depth}"]

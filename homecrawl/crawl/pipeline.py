@@ -69,7 +69,7 @@ class Pipeline:
             self._frontier.move(record, State.SKIPPED, refusal)
             return True
         old, wants_verdict = self._cache.entry(record.url), False
-        if record.brought is None and not (record.is_sitemap and not record.is_feed):
+        if record.brought is None and not record.is_true_sitemap:
             advice = self._learner.advise(
                 record, old is None and self._discovery.may_put_off(record)
             )
@@ -204,7 +204,7 @@ class Pipeline:
 
     def _barred_by_robots(self, record: Record, old: Entry | None) -> None:
         if old and old.is_live_page:
-            # The mark of settings matches none, so robots.txt is asked again whenever it is read.
+            # No settings have this signature, so robots.txt is consulted whenever it is read.
             barred = Entry(record.url, time=iso_time(self._clock()))
             barred.problem = barred.settings = Reason.ROBOTS_TXT
             self._held.pairs.write(without_page(barred, old))

@@ -92,11 +92,7 @@ class PageReader:
             self._read_cached(record, stored, wants_verdict)
 
     def _observe(self, record: Record, brought: Yield, is_held: bool) -> None:
-        if (
-            not is_held
-            and record.family is not None
-            and not (record.is_sitemap and not record.is_feed)
-        ):
+        if not is_held and record.family is not None and not record.is_true_sitemap:
             self._learner.observe(record, brought)
 
     def _read_failure(self, record: Record, refusal: Refusal, is_held: bool) -> None:

@@ -22,7 +22,7 @@ from homecrawl.extract.file_types import HTML, KINDS, SITEMAP
 from homecrawl.reasons import Refusal
 
 FORMAT = 1
-_MARKS = 2**61 - 1
+_SIGNATURES = 2**61 - 1
 _URL_START = re.compile("https?://[^/]+/")  # enough for a URL that we wrote ourselves
 _NAME = re.compile(r"[0-9a-f]{32}\.url")
 
@@ -34,10 +34,10 @@ class Damaged(Exception):
 class Stamp(NamedTuple):
     """What the file system says of a pair."""
 
-    mark: int  # changes whenever the pair is touched; 0 if there is no pair
+    signature: int  # changes whenever the pair is touched; 0 if there is no pair
     size: int  # of the body
-    written: int
-    kind: str = HTML
+    written: int  # when the sidecar was, in nanoseconds
+    file_type: str = HTML
 
 
 class Entry(msgspec.Struct, omit_defaults=True, rename=lambda n: n.title().replace("_", "-")):
@@ -124,7 +124,7 @@ class Entry(msgspec.Struct, omit_defaults=True, rename=lambda n: n.title().repla
         except msgspec.ValidationError as error:
             raise Damaged(f"the sidecar is unreadable: {error}") from None
         if entry.has_body and entry.body not in KINDS:
-            raise Damaged("the sidecar names an unknown kind of body")
+            raise Damaged("the sidecar names an unknown type of body")
         return entry
 
 
@@ -164,18 +164,18 @@ class Cache:
         except FileNotFoundError:
             return Stamp(0, 0, 0)
         stamp, written = sidecar.st_mtime_ns * 31 + sidecar.st_size, max(sidecar.st_mtime_ns, 0)
-        for kind in KINDS:
+        for file_type in KINDS:
             try:
-                body = os.stat(f"{self._stem}{key}.{kind}")
+                body = os.stat(f"{self._stem}{key}.{file_type}")
             except FileNotFoundError:
                 continue
             stamp = (stamp * 1_000_003 + body.st_mtime_ns) * 31 + body.st_size
-            return Stamp(stamp % _MARKS + 1, body.st_size, written, kind)
-        return Stamp(stamp % _MARKS + 1, 0, written)
+            return Stamp(stamp % _SIGNATURES + 1, body.st_size, written, file_type)
+        return Stamp(stamp % _SIGNATURES + 1, 0, written)
 
-    def read_ahead(self, key: str, kind: str) -> None:
+    def read_ahead(self, key: str, file_type: str) -> None:
         """Have the disk start on a page that is about to be read, where the system can."""
-        for ending in ("url", kind) if hasattr(os, "posix_fadvise") else ():
+        for ending in ("url", file_type) if hasattr(os, "posix_fadvise") else ():
             with suppress(OSError):
                 file = os.open(f"{self._stem}{key}.{ending}", os.O_RDONLY)
                 try:

@@ -25,7 +25,7 @@ from homecrawl.errors import HomecrawlError
 _M_ARENA_MAX = -8
 _ENDINGS = {
     "done": "Done",
-    "unfinished": "Stopped, with some pages that could not be fetched for now",
+    "unfinished": "Stopped with pages left for a later run,",
     "page budget": "Stopped at the page budget",
     "time budget": "Stopped at the time budget",
     "interrupted": "Interrupted",

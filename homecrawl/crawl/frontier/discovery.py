@@ -51,7 +51,7 @@ class Discovery:
         url, admission = record.url, self._rules.admission
         if record.redirects > admission.settings.limits.redirects:
             return Refusal(Reason.TOO_MANY_REDIRECTS, "see limits.redirects")
-        is_sitemap = record.is_sitemap and not record.is_feed
+        is_sitemap = record.is_true_sitemap
         # A sitemap's redirect is as free as the sitemap only if it looks like one too.
         is_free = is_sitemap and (not record.redirects or bool(_LIKE_A_SITEMAP.search(url)))
         if refusal := admission.refuse(url, record.depth, record.hops_left, is_free):
@@ -69,7 +69,7 @@ class Discovery:
 
     def may_put_off(self, record: Record) -> bool:
         admission = self._rules.admission
-        is_named = record.is_listed or (record.is_sitemap and not record.is_feed)
+        is_named = record.is_listed or record.is_true_sitemap
         return not (
             is_named or admission.is_start(record.url) or admission.filters.allow.match(record.url)
         )
@@ -86,7 +86,7 @@ class Discovery:
         ):
             if record.family is None:
                 self._learner.meet(record)
-            is_urgent = record.is_sitemap and not record.is_feed
+            is_urgent = record.is_true_sitemap
             self._frontier.enqueue(record, Priority.URGENT if is_urgent else Priority.NORMAL)
 
     def offer(self, found: Record) -> Record:

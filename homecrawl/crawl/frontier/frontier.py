@@ -18,7 +18,7 @@ from homecrawl.crawl.frontier.records import (
     Sample,
     State,
 )
-from homecrawl.crawl.frontier.tables import Topic, url_id
+from homecrawl.crawl.frontier.tables import Shortlist, url_id
 from homecrawl.crawl.history import Run
 from homecrawl.reasons import Refusal
 from homecrawl.storage.database import CorruptState, Database
@@ -117,7 +117,7 @@ class Frontier:
 
     def problems_and_redirects(self) -> list[Record]:
         self._write()
-        return self._select("topic IN (?, ?)", Topic.PROBLEM, Topic.REDIRECT)
+        return self._select("shortlist IN (?, ?)", Shortlist.PROBLEM, Shortlist.REDIRECT)
 
     def some_pages(self, host: str, count: int) -> list[Record]:
         self._write()

@@ -7,7 +7,7 @@ from homecrawl import urls
 from homecrawl.corpus.build_record import read_records
 from homecrawl.crawl.frontier.discovery import Discovery
 from homecrawl.crawl.frontier.frontier import Frontier
-from homecrawl.crawl.frontier.records import Priority, Record, Refresh, State, Yield
+from homecrawl.crawl.frontier.records import Priority, Record, Refresh, State
 from homecrawl.crawl.frontier.tables import url_id
 from homecrawl.crawl.logins import login_failures
 from homecrawl.crawl.politeness.robots_cache import RobotsCache
@@ -122,17 +122,16 @@ class Maintenance:
             self._discovery.admit(record)
         if not record.stamp:
             return False
-        stamp = self._rules.cache.stamp(urls.key(record.url)).mark
+        stamp = self._rules.cache.stamp(urls.key(record.url)).signature
         if stamp != record.stamp and record.state not in (State.QUEUED, State.SKIPPED):
             record.is_unread = True
             self._discovery.admit(record)
         return stamp > 0
 
     def _is_due_for_retry(self, record: Record) -> bool:
-        is_obstacle = record.brought is Yield.OBSTACLE and not record.asks_for_login
         if record.reason is Reason.GAVE_UP:
             tried_at = record.failed_at
-        elif record.reason is Reason.BOT_CHECK or is_obstacle:
+        elif record.is_blocked:
             tried_at = record.checked_at
         else:
             return False

@@ -6,6 +6,7 @@ from typing import NamedTuple
 from msgspec import Struct, field
 
 from homecrawl import urls
+from homecrawl.kinds.wording import Topic
 from homecrawl.reasons import Reason, Refusal
 from homecrawl.storage.cache import Cache, iso_time
 
@@ -105,7 +106,7 @@ class Record(Struct, array_like=True, gc=False):
     size: int = 0
     is_rendered: bool = False
     needs_scripts: bool = False
-    asks_for_login: bool = False
+    notice: Topic | None = None  # what it is about, if it is only a notice
     brought: Yield | None = None
     was_useful: bool = False  # it had text of its own, or led to a page that had
     is_hub: bool = False  # new pages show up here
@@ -129,8 +130,25 @@ class Record(Struct, array_like=True, gc=False):
         return Refusal(self.reason, self.detail) if self.reason else None
 
     @property
+    def is_true_sitemap(self) -> bool:
+        """One from robots.txt, an index or a start URL. It goes first, whatever the filters."""
+        return self.is_sitemap and not self.is_feed
+
+    @property
     def is_put_off(self) -> bool:
         return self.reason is Reason.PUT_OFF
+
+    @property
+    def is_blocked(self) -> bool:
+        """By an obstacle that may pass. A login form is there to stay."""
+        is_notice = self.brought is Yield.OBSTACLE and self.state is State.CACHED
+        return self.reason is Reason.BOT_CHECK or (is_notice and self.notice is not Topic.LOGIN)
+
+    @property
+    def is_bot_check(self) -> bool:
+        return self.is_blocked and (
+            self.reason is Reason.BOT_CHECK or self.notice is Topic.BOT_CHECK
+        )
 
     @property
     def may_be_content(self) -> bool:
@@ -163,7 +181,7 @@ class Record(Struct, array_like=True, gc=False):
 
     def restamp(self, cache: Cache) -> None:
         stamp = cache.stamp(urls.key(self.url))
-        self.stamp, self.size = stamp.mark, stamp.size
+        self.stamp, self.size = stamp.signature, stamp.size
 
 
 def top_folder(url: str) -> str:

@@ -19,12 +19,12 @@ T = TypeVar("T")
 _SCHEMA = """
 CREATE TABLE urls (
     id INTEGER PRIMARY KEY, host TEXT, position INTEGER, family INTEGER, put_off_by INTEGER,
-    topic INTEGER, size INTEGER, record BLOB
+    shortlist INTEGER, size INTEGER, record BLOB
 );
 CREATE INDEX queue ON urls (host, position) WHERE position IS NOT NULL;
 CREATE INDEX by_family ON urls (family) WHERE family IS NOT NULL;
 CREATE INDEX put_off ON urls (put_off_by) WHERE put_off_by IS NOT NULL;
-CREATE INDEX by_topic ON urls (topic) WHERE topic IS NOT NULL;
+CREATE INDEX by_shortlist ON urls (shortlist) WHERE shortlist IS NOT NULL;
 CREATE INDEX by_size ON urls (size) WHERE size > 0;
 CREATE TABLE totals (
     host TEXT, folder TEXT, pattern TEXT, state TEXT, reason TEXT, brought TEXT,
@@ -36,7 +36,7 @@ CREATE TABLE families (id INTEGER PRIMARY KEY, host TEXT, family BLOB);
 CREATE TABLE patterns (id INTEGER PRIMARY KEY, host TEXT, yields BLOB NOT NULL);
 CREATE TABLE passages (hash INTEGER PRIMARY KEY, page INTEGER);
 CREATE TABLE checks (page INTEGER PRIMARY KEY, time REAL);
-CREATE TABLE held (page INTEGER UNIQUE, host TEXT, answer BLOB);
+CREATE TABLE held (page INTEGER UNIQUE, host TEXT, answer BLOB NOT NULL);
 CREATE TABLE changes (run TEXT, change TEXT, url TEXT);
 CREATE TABLE named (name TEXT PRIMARY KEY, value BLOB NOT NULL)
 """
@@ -52,7 +52,7 @@ _encode = msgspec.msgpack.Encoder().encode
 _decode_record = msgspec.msgpack.Decoder(Record).decode
 
 
-class Topic(IntEnum):
+class Shortlist(IntEnum):
     """Records that reports list one by one."""
 
     PROBLEM = 1
@@ -87,9 +87,9 @@ def position(record: Record) -> int | None:
     return record.priority * _PRIORITY_STEP + depth * _DEPTH_STEP + record.sequence
 
 
-def _topic(record: Record) -> Topic | None:
+def _shortlist(record: Record) -> Shortlist | None:
     if record.state is State.REDIRECT:
-        return Topic.REDIRECT
+        return Shortlist.REDIRECT
     is_problem = (
         record.state is State.FAILED
         or record.reason is Reason.TRAP
@@ -97,7 +97,7 @@ def _topic(record: Record) -> Topic | None:
         or record.needs_scripts
         or record.unheeded
     )
-    return Topic.PROBLEM if is_problem else None
+    return Shortlist.PROBLEM if is_problem else None
 
 
 def record_row(record: Record) -> Row:
@@ -107,7 +107,7 @@ def record_row(record: Record) -> Row:
         position(record),
         record.family,
         record.put_off_by if record.is_put_off else None,
-        _topic(record),
+        _shortlist(record),
         record.size,
         _encode(record),
     )

@@ -9,7 +9,7 @@ from typing import NamedTuple, Self
 from homecrawl import urls
 from homecrawl.crawl.frontier import migration, tables
 from homecrawl.crawl.frontier.records import CacheChange, Progress, Record, Sample, State
-from homecrawl.crawl.frontier.tables import Topic, url_id
+from homecrawl.crawl.frontier.tables import Shortlist, url_id
 from homecrawl.crawl.history import Run
 from homecrawl.crawl.learning.patterns import Family, Pattern, family_id
 from homecrawl.crawl.learning.yields import Yields, decode_family, decode_yields
@@ -55,9 +55,10 @@ class Holders(NamedTuple):
 
 
 class FrontierView:
-    """Everything but `records` and `holders` takes time in proportion to what it returns."""
+    """Everything but `records`, `holders` and `put_off` takes time in proportion to what it returns."""
 
     def __init__(self, workspace: Workspace) -> None:
+        self._members: dict[int | None, dict[str, bool]] = {}  # of families: may each be content?
         if migration.is_migration_due(workspace):
             self._database = tables.database_in_memory()
             migration.copy_records(workspace, self._database)
@@ -85,10 +86,10 @@ class FrontierView:
 
     def problems(self) -> Iterator[Record]:
         """Failures, soft 404s, obstacles, script shells, endless paths and findings."""
-        return self._select("topic = ?", Topic.PROBLEM)
+        return self._select("shortlist = ?", Shortlist.PROBLEM)
 
     def redirects(self) -> Iterator[Record]:
-        return self._select("topic = ?", Topic.REDIRECT)
+        return self._select("shortlist = ?", Shortlist.REDIRECT)
 
     def heaviest(self, count: int) -> list[Record]:
         return list(self._select("size > 0 ORDER BY size DESC LIMIT ?", count))
@@ -160,15 +161,16 @@ class FrontierView:
         )
         return unpack(decode_yields, data) if data else None
 
-    def put_off(self, count: int) -> list[PutOff]:
-        """The patterns that put off the most URLs."""
+    def put_off(self, count: int, with_lines: bool = True) -> list[PutOff]:
+        """The patterns that put off the most URLs. `safe_regex` and `hits` take a look at each
+        URL of their families, and are left empty without `with_lines`."""
         sql = """SELECT put_off_by, count(*) FROM urls WHERE put_off_by IS NOT NULL
             GROUP BY 1 ORDER BY 2 DESC LIMIT ?"""
         found = []
         for number, parked in self._database.all(sql, (count,)):
             record = next(self._select("put_off_by = ? LIMIT 1", number))
             if yields := self.yields_of(record):
-                found.append(self._describe(yields, record, parked))
+                found.append(self._describe(yields, record, parked, with_lines))
         return found
 
     def _family(self, pattern: Pattern) -> tuple[int, Family | None]:
@@ -176,21 +178,25 @@ class FrontierView:
         data = self._database.value("SELECT family FROM families WHERE id = ?", (number,))
         return number, unpack(decode_family, data) if data else None
 
-    def _describe(self, yields: Yields, example: Record, parked: int) -> PutOff:
+    def _describe(self, yields: Yields, example: Record, parked: int, with_line: bool) -> PutOff:
         number, family = self._family(yields.pattern)
         pattern = yields.pattern.narrowed(family.constants() if family else ())
-        regex, hits, content = pattern.regex(), 0, list[str]()
-        matches = re.compile(regex).search
-        for record in self._select("family = ?", number) if family else self.records():
-            if matches(record.url):
-                hits += 1
-                content += [record.url] if record.may_be_content else []
-            if len(content) > _MOST_EXCEPTIONS:
-                break
-        safe = _excepting(regex, content) if len(content) <= _MOST_EXCEPTIONS else ""
+        regex = pattern.regex()
+        safe, hits = self._safe_line(regex, number if family else None) if with_line else ("", 0)
         counts = parked, yields.fetched, yields.useful
-        hits = hits - len(content) if safe else 0
         return PutOff(urls.host(example.url), str(pattern), *counts, regex, safe, hits, example.url)
+
+    def _safe_line(self, regex: str, family: int | None) -> tuple[str, int]:
+        """The regex with exceptions for a few pages of content, and how many URLs that hits."""
+        if family not in self._members:
+            records = self.records() if family is None else self._select("family = ?", family)
+            self._members[family] = {record.url: record.may_be_content for record in records}
+        members = self._members[family]
+        hit = list(filter(re.compile(regex).search, members))
+        content = [url for url in hit if members[url]]
+        if len(content) > _MOST_EXCEPTIONS:
+            return "", 0
+        return _excepting(regex, content), len(hit) - len(content)
 
     def close(self) -> None:
         self._database.close()

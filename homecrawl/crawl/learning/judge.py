@@ -13,7 +13,6 @@ from homecrawl.crawl.learning.yields import Learner
 from homecrawl.crawl.scan import Scan, Text
 from homecrawl.kinds.host_profile import HostProfile, repeated_lines
 from homecrawl.kinds.verdict import SCRIPT_SHELL, PageKind, judge
-from homecrawl.kinds.wording import Topic
 from homecrawl.rules.secrets import for_log
 
 _log = logging.getLogger(__name__)
@@ -60,7 +59,7 @@ class PageJudge:
         record.needs_scripts = (
             verdict == SCRIPT_SHELL and not record.is_rendered and not scan.redirect
         )
-        record.asks_for_login = verdict.topic is Topic.LOGIN
+        record.notice = verdict.topic
         if verdict.kind is PageKind.NOT_FOUND:
             self._guesses.doubt(record.url)
         if verdict.kind is not PageKind.CONTENT:

@@ -114,6 +114,7 @@ def test_a_logout_is_known_by_the_text_of_its_link(tmp_path):
     [
         Reply(403, "<title>Just a moment...</title>"),
         Reply(403, headers={"cf-mitigated": "challenge"}),
+        page("Please verify you are human", title="Just a moment..."),
     ],
 )
 def test_a_bot_check_is_named_with_its_cure_and_tried_later(serve, tmp_path, check):
@@ -127,7 +128,8 @@ def test_a_bot_check_is_named_with_its_cure_and_tried_later(serve, tmp_path, che
     notes = "".join(api.crawl(site.url, dir=tmp_path).notes)
     assert "1 page; the site turns crawlers away. Its owner can" in notes
     assert why(f"{site.url}/closed", tmp_path).crawl == "failed: HTTP 403"
-    assert api.crawl(dir=tmp_path, clock=lambda: time.time() + 7200).counts.cached == 2
+    api.crawl(dir=tmp_path, clock=lambda: time.time() + 7200)
+    assert article(1).encode() in cached(tmp_path).values()
 
 
 def test_a_blocked_host_is_not_everything_cached_and_why_follows_the_advice(serve, tmp_path):
