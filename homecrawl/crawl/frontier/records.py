@@ -40,6 +40,7 @@ class Yield(StrEnum):
     CONTENT = "content"
     LISTING = "listing"
     DUPLICATE = "duplicate"
+    COPY = "copy"  # of a page elsewhere on its site, as in another version or language folder
     NEAR_DUPLICATE = "near duplicate"  # only a date, a counter or an echo of its URL is new
     EMPTY = "empty"
     NOINDEX = "noindex"

@@ -55,7 +55,7 @@ class Holders(NamedTuple):
 
 
 class FrontierView:
-    """Everything but `records`, `holders` and `put_off` takes time in proportion to what it returns."""
+    """Only `records`, `holders` and `put_off` take longer as the crawl grows."""
 
     def __init__(self, workspace: Workspace) -> None:
         self._members: dict[int | None, dict[str, bool]] = {}  # of families: may each be content?

@@ -12,11 +12,13 @@ from homecrawl.crawl.learning.patterns import take_apart
 from homecrawl.crawl.learning.yields import Learner
 from homecrawl.crawl.scan import Scan, Text
 from homecrawl.kinds.host_profile import HostProfile, repeated_lines
+from homecrawl.kinds.outline import Role
 from homecrawl.kinds.verdict import SCRIPT_SHELL, PageKind, judge
 from homecrawl.rules.secrets import for_log
 
 _log = logging.getLogger(__name__)
 _PAGES_FOR_A_TEMPLATE = (4, 8, 16)  # it is worked out again from each of these many
+_SHORTEST_COPY = 200  # characters
 _FEWEST_NEWLY_PAGINATED = 3
 _YIELD_OF_KIND = {
     PageKind.LISTING: Yield.LISTING,
@@ -72,7 +74,7 @@ class PageJudge:
         if novelty is not Novelty.TEXT:
             self._guesses.doubt(record.url)
         if novelty is Novelty.NOTHING:
-            return Yield.DUPLICATE, False
+            return Yield.COPY if _may_be_a_version(record, text) else Yield.DUPLICATE, False
         if novelty is Novelty.TEXT or self._is_dead_end(record, scan):
             return Yield.CONTENT, novelty is not Novelty.ONE_NUMBER
         return Yield.NEAR_DUPLICATE, False
@@ -112,3 +114,14 @@ class PageJudge:
             self._frontier.save(page)
         if len(listed) >= _FEWEST_NEWLY_PAGINATED:
             self._learner.credit(record)
+
+
+def _may_be_a_version(record: Record, text: Text) -> bool:
+    """Versions and translations differ in only a few pages, so their copies prove little. A stub,
+    a page with a query, and a view of the page that links to it are none of those."""
+    size = text.outline.middle_size + sum(
+        line.size for line in text.outline.lines() if line.role == Role.TEXT
+    )
+    of_parent = {passage.whole for passage in text.parent_passages}
+    is_view = 2 * sum(passage.whole in of_parent for passage in text.passages) >= len(text.passages)
+    return size >= _SHORTEST_COPY and "?" not in record.url and not is_view

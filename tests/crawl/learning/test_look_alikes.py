@@ -139,7 +139,18 @@ def a_folder_among_barren_ones():
     return behind_a_hub(junk | laws)
 
 
+def two_versions_of_a_manual():
+    """The older is linked from the last page of the newer, and differs in one page."""
+    names = [prose(n, 1)[:-1] for n in range(70)]
+    pages = {f"/{version}/{name}": article(name) for version in ("new", "old") for name in names}
+    pages |= {f"/{version}/": article(version, *names) for version in ("new", "old")}
+    pages[f"/new/{names[-1]}"] = article(names[-1], "/old/")
+    pages[f"/old/{names[-2]}"] = article("withdrawn")
+    return behind_a_hub(pages, "/new/")
+
+
 SITES = {
+    "versions": two_versions_of_a_manual(),
     "gazette": gazette(),
     "bulletins": bulletins(),
     "joomla": articles_after_a_calendar(),

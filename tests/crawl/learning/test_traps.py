@@ -92,7 +92,14 @@ def fresh_names(template):
     return endless
 
 
+def fresh_sessions(path):
+    """The same five pages, with a new token in every link."""
+    token = prose(random.random(), 2)[:-1].replace(" ", "")
+    return article(number_in(path), f"/in/{token}/{(number_in(path) + 1) % 5}")
+
+
 TRAPS = {
+    "sessions": site("/in/x/0", fresh_sessions),
     "alternating": site("/month?d=2020-01-01", alternating_calendar),
     "teasing": site("/cal-1.html", teasing_calendar),
     "counting": site("/w/100", counting_calendar),
