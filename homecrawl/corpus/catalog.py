@@ -256,7 +256,8 @@ def _parse(context: _Context, job: _Job) -> Row | _NotParsed | Refused:
 
 def _without_secrets(logins: Logins, page: Page, login: bool) -> Page:
     """Its links keep their whole URLs, by which their targets are found. They are not published."""
-    public = public_page(logins, page, login)
+    if (public := public_page(logins, page, login)) is page:
+        return page
     for link, original in zip(public.links, page.links, strict=True):
         link.url = original.url
     return public

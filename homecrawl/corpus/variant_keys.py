@@ -2,6 +2,7 @@
 so grouping needs no comparison of one page with another. A key of 0 stands for none."""
 
 import re
+from functools import lru_cache
 from urllib.parse import unquote
 
 from msgspec import Struct
@@ -29,23 +30,10 @@ _PAGE_NUMBER = re.compile(
 )
 _PAGE_IN_A_TITLE = re.compile(r"\(?(?:\w+ )?\d{1,4}(?:(?: \w+ | ?/ ?)\d+)?\)?")
 _TITLE_BREAK = re.compile(r"\s[-–—|·:»]+\s|\s(?=\()|, ")
-_CONTACT_WORDS = (
-    *(
-        "@",
-        "www.",
-        "http",
-        "©",
-        "contact",
-        "kontakt",
-        "enquir",
-        "inquir",
-        "press offic",
-        "tel:",
-        "tel.",
-    ),
-    *("more information", "further information", "issued by", "released by", "published by"),
+_CONTACT = re.compile(
+    r"@|www\.|http|©|contact|kontakt|enquir|inquir|press offic|tel[:.]|\d\d\d[-. )]+\d\d\d"
+    r"|more information|further information|issued by|released by|published by"
 )
-_PHONE = re.compile(r"\d\d\d[-. )]+\d\d\d")
 _FIGURES = re.compile(r"\d+")
 _EDGE_LINES = 4
 _LONGEST_SIGN_OFF, _LONGEST_DATELINE, _SHORTEST_SENTENCE = 300, 20, 30  # characters
@@ -141,8 +129,9 @@ def _version_number(name: str) -> int:
     return (major * 1000 + minor) * 1000 + patch
 
 
+@lru_cache(maxsize=1000)  # the same lines end many pages
 def _is_sign_off(line: str) -> bool:
-    if any(map(line.lower().__contains__, _CONTACT_WORDS)) or _PHONE.search(line):
+    if _CONTACT.search(line.lower()):
         return True
     is_dated = len(line) < PROSE_LENGTH and volatile.YEAR.search(line) is not None
     return is_dated and len(volatile.DATE.sub("", line)) <= min(_LONGEST_DATELINE, len(line) - 8)

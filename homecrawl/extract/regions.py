@@ -102,8 +102,8 @@ def _hint_of_names(names: str) -> Hint | None:
 
 def _hint(node: LexborNode) -> Hint | None:
     tag, attributes = node.tag or "", node.attributes
-    if not attributes:
-        return _HINT_OF_TAG.get(tag)
+    if tag not in _HINT_OF_TAG and "role" not in attributes and "id" not in attributes:
+        return _hint_of_names(attributes.get("class") or "")  # most elements
     stated = _HINT_OF_ROLE.get(attributes.get("role") or "") or _HINT_OF_TAG.get(tag)
     if stated and stated is not Hint.ASIDE:
         return stated

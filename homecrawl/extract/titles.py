@@ -1,6 +1,7 @@
 """The parts of a title: the page's own name, and what may be its site's."""
 
 import re
+from functools import lru_cache
 
 _SEPARATOR = re.compile(
     r"\s+(?:[-–—|·•»«›>/~]+|::)\s+|\s*[|｜]\s*|:\s+|\s+(?=\(.*\)$)|\s+(?=\[.*\]$)"
@@ -9,8 +10,9 @@ _LONGEST_SEARCHED = 300
 _AROUND_A_NAME = " *-–—|｜·•»«›>/~:()[]"
 
 
-def title_parts(title: str) -> list[str]:
-    return _SEPARATOR.split(title)
+@lru_cache(maxsize=4)  # several steps ask about the page at hand
+def title_parts(title: str) -> tuple[str, ...]:
+    return tuple(_SEPARATOR.split(title))
 
 
 def affixes(title: str) -> set[str]:

@@ -23,6 +23,7 @@ class _Group(IntEnum):
 
     ITEMS = 0  # blocks that end where the next begins
     BLOCKS = auto()
+    MAINS = auto()
     PARAGRAPHS = auto()  # blocks whose class may say that they are not main text
     BOXES = auto()
     HEADINGS = auto()
@@ -39,7 +40,8 @@ class _Group(IntEnum):
 _TAGS = {
     _Group.ITEMS: "td th br hr option",
     _Group.BLOCKS: "li dd pre ol dl blockquote details summary figure caption "
-    "address fieldset legend center article main menu hgroup",
+    "address fieldset legend center article menu hgroup",
+    _Group.MAINS: "main",
     _Group.PARAGRAPHS: "p figcaption",
     _Group.BOXES: "div ul section aside header footer nav form table dialog",
     _Group.HEADINGS: "h1 h2 h3 h4 h5 h6 dt",
@@ -97,7 +99,8 @@ class Tree:
             if (tag := node.tag_id) in group_of:
                 groups[group_of[tag]].append(node)
         self.items = groups[_Group.ITEMS]
-        self.blocks, self.paragraphs = groups[_Group.BLOCKS], groups[_Group.PARAGRAPHS]
+        self._mains, self.paragraphs = groups[_Group.MAINS], groups[_Group.PARAGRAPHS]
+        self.blocks = groups[_Group.BLOCKS] + self._mains
         self.boxes, self.headings = groups[_Group.BOXES], groups[_Group.HEADINGS]
         self.defined, self.times = groups[_Group.DEFINED], groups[_Group.TIMES]
         self.links, self.frames = groups[_Group.LINKS], groups[_Group.FRAMES]
@@ -115,7 +118,7 @@ class Tree:
     @cached_property
     def main(self) -> LexborNode | None:
         """The element that the page itself marks as its main content."""
-        return self.document.css_first("main,[role=main]")
+        return self._mains[0] if self._mains else self.document.css_first("[role=main]")
 
     def resolve(self, href: str) -> str | None:
         """The URL that a browser would ask for."""

@@ -5,6 +5,7 @@ import zlib
 from collections import defaultdict
 from collections.abc import Collection, Sequence
 from functools import lru_cache
+from typing import NamedTuple
 
 from msgspec import Struct
 
@@ -14,6 +15,7 @@ from homecrawl.extract.titles import title_parts
 from homecrawl.kinds.volatile import DATE, YEAR, line_hash
 
 NAMES_OF_A_PAGE, OPENINGS_OF_A_PAGE, OPENINGS_OF_AN_ENTRY = 2, 8, 3
+MOST_ENTRIES = 200
 _OPENING_WORDS, _OPENING_BYTES, _OPENING_SEARCHED = 4, 20, 60
 _PUNCTUATION = string.punctuation.encode() + "‘’“”–—…".encode()
 _MOST_LINES = 2000  # that are searched for a link beside other text
@@ -40,12 +42,12 @@ def opening(text: str) -> int:
     return zlib.crc32(b"".join(words).translate(None, _PUNCTUATION)[:_OPENING_BYTES])
 
 
-def _links_to_others(page: Page) -> list[Link]:
+def _links_to_others(page: Page, links: list[Link]) -> list[Link]:
     """A link with the page's own name or its site's leads to another address of it, or home."""
     own_names = {"", *title_parts(page.title)}
     return [
         link
-        for link in page.links
+        for link in links
         if not link.menu and link.text not in own_names and link.url != page.canonical
     ]
 
@@ -55,13 +57,17 @@ def page_names(page: Page) -> list[int]:
     return [opening(page.heading), opening(title_parts(page.title)[0])]
 
 
+def _is_headed_by_a_link(section: Section, page: Page) -> bool:
+    heading = section.heading
+    named = [link for link in page.links if link.text == heading] if section.level > 1 else []
+    return bool(named and _links_to_others(page, named))
+
+
 def page_openings(page: Page) -> list[int]:
     """Where an excerpt of this page may start. An excerpt runs on across the ends of lines."""
     lines: list[str] = []
-    link_texts = {link.text for link in _links_to_others(page)}
     for section in (section for section in page.sections if not section.is_secondary):
-        is_an_entry = section.level > 1 and section.heading in link_texts
-        if is_an_entry or len(lines) >= OPENINGS_OF_A_PAGE:
+        if len(lines) >= OPENINGS_OF_A_PAGE or _is_headed_by_a_link(section, page):
             break
         lines += section.text.split("\n", OPENINGS_OF_A_PAGE)[:OPENINGS_OF_A_PAGE]
     lines = [line[:_OPENING_SEARCHED] for line in lines if line][:OPENINGS_OF_A_PAGE]
@@ -110,7 +116,9 @@ class _Targets:
 
     def __init__(self, page: Page) -> None:
         self.urls: dict[str, list[str]] = defaultdict(list)
-        for link in reversed(_links_to_others(page)):
+        links = _links_to_others(page, page.links)
+        self.count = len(links)
+        for link in reversed(links):
             self.urls[link.text].append(link.url)
         self.repeated = tuple(text for text, found in self.urls.items() if len(found) > 1)
 
@@ -120,15 +128,24 @@ class _Targets:
         return int.from_bytes(urls.fingerprint(url), "little")
 
 
-def find_entries(page: Page, main: Sequence[Section]) -> list[ListEntry]:
+class Entries(NamedTuple):
+    """The first entries of a page."""
+
+    first: list[ListEntry]
+    total: int  # an estimate, if the page was not read to its end
+
+
+def find_entries(page: Page, main: Sequence[Section]) -> Entries:
     targets = _Targets(page)
     if not targets.urls:
-        return []
-    texts = LinkTexts(targets.urls, sum(section.text.count("\n") + 2 for section in main))
+        return Entries([], 0)
+    line_count = sum([section.text.count("\n") + 2 for section in main])
+    texts = LinkTexts(targets.urls, line_count)
     entries: list[ListEntry] = []
-    open_entry, open_level = None, 0
+    open_entry, open_level, lines_read = None, 0, 0
     for section in main:
         heading, lines = section.heading, section.text.split("\n") if section.text else []
+        lines_read += 1
         if name := heading and _link_of_section(section, targets):
             open_entry = _entry(heading, heading, targets.take(name))
             open_entry.looks_like_teaser = True
@@ -139,10 +156,18 @@ def find_entries(page: Page, main: Sequence[Section]) -> list[ListEntry]:
         if open_entry:
             for line in lines:
                 _add_text(open_entry, line)
-        elif found := _entries_without_headings(lines, texts, targets):
-            found[0].name_size += len(heading) if _is_wordless(heading) else 0
+            lines_read += len(lines)
+        else:
+            found, read = _entries_without_headings(lines, texts, targets, len(entries))
+            if found and _is_wordless(heading):
+                found[0].name_size += len(heading)
             entries += found
-    return entries
+            lines_read += read
+        if len(entries) >= MOST_ENTRIES:
+            # Prose may follow a table of contents, so the links bound the estimate.
+            estimate = min(len(entries) * line_count // lines_read, targets.count)
+            return Entries(entries, max(estimate, len(entries)))
+    return Entries(entries, len(entries))
 
 
 def _link_of_section(section: Section, targets: _Targets) -> str:
@@ -155,16 +180,19 @@ def _link_of_section(section: Section, targets: _Targets) -> str:
 
 
 def _entries_without_headings(
-    lines: list[str], texts: LinkTexts, targets: _Targets
-) -> list[ListEntry]:
+    lines: list[str], texts: LinkTexts, targets: _Targets, found_before: int
+) -> tuple[list[ListEntry], int]:
+    """Also returns the number of lines that were read."""
     entries: list[ListEntry] = []
-    for line in lines:
+    for read, line in enumerate(lines):
         name, rest = texts.split(line)
         if name:
+            if found_before + len(entries) >= MOST_ENTRIES:
+                return entries, read
             entries.append(_entry(line, name, targets.take(name)))
         if entries and rest:
             _add_text(entries[-1], rest)
-    return entries
+    return entries, len(lines)
 
 
 def _entry(line: str, name: str, target: int) -> ListEntry:

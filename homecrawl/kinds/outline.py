@@ -14,7 +14,7 @@ from homecrawl import urls
 from homecrawl.extract.features import LITTLE_TEXT
 from homecrawl.extract.page import Feature, Page, Section
 from homecrawl.kinds import volatile
-from homecrawl.kinds.entries import ListEntry, find_entries
+from homecrawl.kinds.entries import MOST_ENTRIES, ListEntry, find_entries
 from homecrawl.kinds.volatile import line_hash
 from homecrawl.kinds.wording import Notice, find_notice
 
@@ -23,7 +23,6 @@ _LONGEST_SIZE = 2**16 - 1
 _LEAST_LISTED_SHARE = 0.3  # of the main text; with less in entries, they are not kept
 _LEAST_LINKED_SHARE, _LINKED_BESIDE_EXCERPTS = 0.08, 0.02  # the same, in the texts of its links
 _LONG_PAGE, _FIRST_SECTIONS = 8000, 5
-_MOST_ENTRIES = 200
 _END_OF_A_LINK = 4  # characters
 _LETTERS_COUNTED = 50
 _WORDS_IN_A_TITLE = 3  # a shorter link is a step to the next day or month
@@ -41,6 +40,7 @@ class Role(IntEnum):
     SECONDARY = 3
 
 
+_TEXT, _NAME, _LINK, _ = map(int, Role)  # as plain numbers, for the loops over every line
 _IS_MAIN = bytes(role != Role.SECONDARY for role in range(256))
 _AS_TEXT, _AS_SECONDARY = bytes([Role.TEXT]), bytes([Role.SECONDARY])
 
@@ -92,12 +92,12 @@ def lines_and_roles(page: Page) -> tuple[list[str], bytearray]:
         roles += (_AS_SECONDARY if section.is_secondary else _AS_TEXT) * len(its_lines)
         if not section.is_secondary and (name := section.heading):
             is_name = name == heading or name.lower() in title
-            roles[len(lines)] = Role.NAME if is_name else Role.TEXT
+            roles[len(lines)] = _NAME if is_name else _TEXT
         lines += its_lines
     is_link = map({link.text for link in page.links}.__contains__, lines)
     for n in compress(count(), is_link):
-        if roles[n] == Role.TEXT or (roles[n] == Role.NAME and lines[n].lower() not in title):
-            roles[n] = Role.LINK
+        if roles[n] == _TEXT or (roles[n] == _NAME and lines[n].lower() not in title):
+            roles[n] = _LINK
     return lines, roles
 
 
@@ -135,16 +135,13 @@ def _kept_entries(page: Page, main: list[Section], main_size: int) -> list[ListE
     least = _LINKED_BESIDE_EXCERPTS if is_cut_short and main_size < _LONG_PAGE else least
     if sum(map(len, link_texts)) < least * main_size and not _has_teaser_headings(main, link_texts):
         return []  # most pages, at little cost
-    entries = find_entries(page, main)
-    if (
-        sum(entry.name_size + entry.text_size for entry in entries)
-        < _LEAST_LISTED_SHARE * main_size
-    ):
+    entries, total = find_entries(page, main)
+    scale = total / max(len(entries), 1)  # the first stand for the rest
+    listed = scale * sum([entry.name_size + entry.text_size for entry in entries])
+    if listed < _LEAST_LISTED_SHARE * main_size:
         return []
-    if len(entries) > _MOST_ENTRIES:  # the first stand for the rest
-        scale = len(entries) / _MOST_ENTRIES
-        for entry in (entries := entries[:_MOST_ENTRIES]):
-            entry.name_size = round(entry.name_size * scale)
+    for entry in entries if scale > 1 else ():
+        entry.name_size = round(entry.name_size * scale)
     return entries
 
 
@@ -152,7 +149,7 @@ def _has_teaser_headings(main: list[Section], link_texts: set[str]) -> bool:
     """A heading that is a link, or several sections that end in one, such as "Read more"."""
     if not link_texts.isdisjoint([section.heading for section in main]):
         return True
-    if len(main) > _MOST_ENTRIES:
+    if len(main) > MOST_ENTRIES:
         return False
     endings = Counter(section.text[-_END_OF_A_LINK:] for section in main if section.text)
     ending, count = max(endings.items(), key=lambda item: item[1], default=("", 0))

@@ -136,7 +136,7 @@ def _naming_passages(
         yield Passage(title, LineKind.META)
         names = [page.heading or (name if links and job.store_id is not None else "")]
     else:
-        names = title_parts(title)
+        names = list(title_parts(title))
     if job.context.stands_for_its_site:  # what the site is called is this page's name
         called = (link.text for link in links[: naming.LINK_TEXTS_TRIED] if not link.is_shared)
         yield Passage(
