@@ -64,15 +64,34 @@ def test_links_within_the_manual_lead_somewhere(path):
             assert anchor in [re.sub(r"[^\w -]", "", h).lower().replace(" ", "-") for h in headings]
 
 
+def imported_parts(path):
+    """The top-level folders and modules of the package that a file imports."""
+    for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
+        if isinstance(node, ast.ImportFrom) and node.module.startswith("homecrawl"):
+            yield from node.module.split(".")[1:2] or [name.name for name in node.names]
+
+
 def test_imports_point_down_and_stages_keep_apart():
     depth = {name: n for n, layer in enumerate(LAYERS) for name in layer}
     for path in (ROOT / "homecrawl").rglob("*.py"):
         own = path.relative_to(ROOT / "homecrawl").parts[0]
-        for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
-            if isinstance(node, ast.ImportFrom) and node.module.startswith("homecrawl"):
-                for other in node.module.split(".")[1:2] or [name.name for name in node.names]:
-                    if other in depth and other != own and own != "__main__.py":
-                        assert depth[other] > depth.get(own, len(LAYERS)), (path, other)
+        for other in imported_parts(path):
+            if other in depth and other != own and own != "__main__.py":
+                assert depth[other] > depth.get(own, len(LAYERS)), (path, other)
+
+
+def test_the_command_line_and_the_dashboard_call_only_the_api():
+    allowed = {"api", "cli", "dashboard", "errors", "__version__"}
+    for folder in ("cli", "dashboard"):
+        for path in (ROOT / "homecrawl" / folder).rglob("*.py"):
+            assert set(imported_parts(path)) <= allowed, path
+
+
+def test_the_architecture_page_names_files_that_exist():
+    files = [path.as_posix() for path in (ROOT / "homecrawl").rglob("*.py")]
+    text = (ROOT / "docs/architecture.md").read_text(encoding="utf-8")
+    for name in re.findall(r"`([\w/]+\.py)`", text):
+        assert (ROOT / name).exists() or any(file.endswith(f"/{name}") for file in files), name
 
 
 def test_the_github_workflow_passes_actionlint():
