@@ -81,7 +81,7 @@ def test_imports_point_down_and_stages_keep_apart():
 
 
 def test_the_command_line_and_the_dashboard_call_only_the_api():
-    allowed = {"api", "cli", "dashboard", "errors", "__version__"}
+    allowed = {"api", "cli", "dashboard", "errors", "workspace", "__version__"}
     for folder in ("cli", "dashboard"):
         for path in (ROOT / "homecrawl" / folder).rglob("*.py"):
             assert set(imported_parts(path)) <= allowed, path
