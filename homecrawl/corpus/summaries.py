@@ -5,7 +5,7 @@ pass over the store itself would cost a seek for every page.
 """
 
 from collections.abc import Iterable, Iterator
-from itertools import compress, count, repeat
+from itertools import compress, repeat
 from pathlib import Path
 from typing import NamedTuple
 
@@ -22,9 +22,15 @@ _decode = msgspec.msgpack.Decoder(list[Summary]).decode
 Numbered = tuple[int, int, Summary]  # a page's number, the number of its catalog, its summary
 
 
+class _Chunk(NamedTuple):
+    offset: int
+    size: int
+    pages: range
+
+
 class _File(NamedTuple):
     path: Path
-    chunk_sizes: list[int]
+    chunks: list[_Chunk]
 
 
 class Summaries:
@@ -43,21 +49,30 @@ class Summaries:
         with file.path.open("wb") as stream:
             for rows in batched(encoded, _CHUNK_PAGES, _CHUNK_BYTES, len):
                 chunk = msgspec.msgpack.encode(list(map(msgspec.Raw, rows)))
-                file.chunk_sizes.append(stream.write(chunk))
-                self.starts[-1] += len(rows)
+                pages = range(self.starts[-1], self.starts[-1] + len(rows))
+                file.chunks.append(_Chunk(stream.tell(), stream.write(chunk), pages))
+                self.starts[-1] = pages.stop
                 yield from unpack(_decode, chunk)
 
     def pages(self, source: int | None = None) -> Iterator[Numbered]:
         """Of one catalog, or of all."""
         for number, file in enumerate(self._files):
             if source in (None, number):
-                yield from zip(count(self.starts[number]), repeat(number), _read(file))
+                for _, numbered in _read(number, file.path, file.chunks):
+                    yield from numbered
 
     def chosen(self, which: Flags) -> Iterator[Numbered]:
-        return compress(self.pages(), which.data)
+        """Chunks without a chosen page are not read."""
+        for number, file in enumerate(self._files):
+            wanted = (c for c in file.chunks if which[c.pages.start : c.pages.stop].any())
+            for pages, numbered in _read(number, file.path, wanted):
+                yield from compress(numbered, which[pages.start : pages.stop].data)
 
 
-def _read(file: _File) -> Iterator[Summary]:
-    with file.path.open("rb") as stream:
-        for size in file.chunk_sizes:
-            yield from _decode(stream.read(size))
+def _read(
+    source: int, path: Path, chunks: Iterable[_Chunk]
+) -> Iterator[tuple[range, Iterator[Numbered]]]:
+    with path.open("rb") as stream:
+        for chunk in chunks:
+            stream.seek(chunk.offset)
+            yield chunk.pages, zip(chunk.pages, repeat(source), _decode(stream.read(chunk.size)))
