@@ -3,7 +3,7 @@
     npm install && python tools/bundle_page.py [--check]
 
 It writes engine/constants.js from the Python modules that define those constants, and then has
-esbuild join and minify the modules into built/. The results are committed, so that users need no
+esbuild join the modules and terser minify them, into built/. The results are committed, so that users need no
 Node. With --check it changes nothing, and fails if they are out of date.
 """
 
@@ -12,6 +12,7 @@ import json
 import re
 import subprocess
 import sys
+import tempfile
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
@@ -20,6 +21,9 @@ sys.path.insert(0, str(ROOT))
 
 from homecrawl import site_format, words  # noqa: E402
 from homecrawl.search import constants  # noqa: E402
+
+# The options and the details of events, as docs/embedding.md names them.
+_PUBLIC_NAMES = "param placeholder filter lang results limit language variants signal filters rank"
 
 
 def constants_module() -> bytes:
@@ -34,17 +38,46 @@ def constants_module() -> bytes:
     return "\n".join([*lines, ""]).encode()
 
 
-def bundle(source: str) -> bytes:
+def _run(tool: str, *arguments: str, input: bytes | None = None) -> bytes:
+    command = ["npx", "--no-install", tool, *arguments]
+    is_windows = sys.platform == "win32"  # where npx is a batch file
+    options = {"cwd": ROOT, "check": True, "stdout": subprocess.PIPE, "shell": is_windows}
+    return subprocess.run(command, input=input, **options).stdout
+
+
+def stylesheet() -> bytes:
+    return _run("esbuild", "homecrawl/web/style.css", "--minify", "--log-level=warning")
+
+
+def script(source: str, shortens_properties: bool = False) -> bytes:
     """One classic script, since modules do not load from disk. It is in ASCII, since someone's own
     page may load it under another encoding."""
-    flags = ["--bundle", "--minify", "--charset=ascii", "--target=es2022", "--log-level=warning"]
-    command = ["npx", "--no-install", "esbuild", f"homecrawl/web/{source}", *flags]
-    is_windows = sys.platform == "win32"  # where npx is a batch file
-    done = subprocess.run(command, cwd=ROOT, check=True, stdout=subprocess.PIPE, shell=is_windows)
-    # esbuild leaves the letters in regular expressions as they are.
-    return re.sub(
-        r"[^\0-~]", lambda found: f"\\u{ord(found[0]):04x}", done.stdout.decode()
-    ).encode()
+    flags = "--bundle", "--target=es2022", "--log-level=warning"
+    joined = _run("esbuild", f"homecrawl/web/{source}", *flags)
+    options: dict[str, object] = {
+        "ecma": 2022,
+        "compress": {"passes": 3, "unsafe_arrows": True, "unsafe_methods": True},
+        "format": {"ascii_only": True},
+    }
+    if shortens_properties:
+        options["mangle"] = {"properties": {"regex": _private_properties(joined.decode())}}
+    with tempfile.TemporaryDirectory() as folder:
+        (settings := Path(folder, "terser.json")).write_text(json.dumps(options), encoding="utf-8")
+        return _run("terser", "--config-file", str(settings), input=joined)
+
+
+def _private_properties(bundle: str) -> str:
+    """A regex for the names that may be shortened: members of our classes and `isThis` flags,
+    unless the loader, the code that writes a site, or a string in the bundle has the same word."""
+    package = ROOT / "homecrawl"
+    others = [*(package / "index").rglob("*.py"), package / "search/answers.py"]
+    others += [WEB / "loader.js", WEB / "strings/en.json", WEB / "engine/constants.js"]
+    texts = [path.read_text(encoding="utf-8") for path in others]
+    taken = re.findall(r"\w+", " ".join([*texts, *re.findall(r'"\w+"', bundle), _PUBLIC_NAMES]))
+    ours = re.findall(
+        r"(?<=this\.)\w+|\b(?:is|has)[A-Z]\w+|(?<=^    )\w+(?=\(.*\) {$)", bundle, re.M
+    )
+    return f"^({'|'.join(sorted(set(ours) - set(taken)))})$"
 
 
 def main() -> None:
@@ -53,8 +86,9 @@ def main() -> None:
     is_check = parser.parse_args().check
     for path, make in (
         (WEB / "engine/constants.js", constants_module),
-        (WEB / "built/homecrawl.js", lambda: bundle("main.js")),
-        (WEB / "built/homecrawl.css", lambda: bundle("style.css")),
+        (WEB / "built/homecrawl.js", lambda: script("loader.js")),
+        (WEB / "built/homecrawl-ui.js", lambda: script("ui.js", shortens_properties=True)),
+        (WEB / "built/homecrawl.css", stylesheet),
     ):
         if not is_check:
             path.write_bytes(make())

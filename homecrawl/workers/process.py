@@ -20,6 +20,7 @@ import psutil
 from homecrawl.errors import Refused
 from homecrawl.reasons import Reason
 from homecrawl.settings import MB, Limits
+from homecrawl.workers.child import IMPORTING
 
 _MEMORY_PER_BYTE = 40  # what a tree and its text may take beside the page's own size
 _USUAL_BODY_MB = Limits().body_mb  # no compressed file counts as larger than the largest page
@@ -71,7 +72,9 @@ class Process:
         """Whether the next item succeeded, and its result or error. None if the worker died."""
         assert self.process.stdout
         try:
-            succeeded, answer = pickle.load(self.process.stdout)
+            while (message := pickle.load(self.process.stdout)) is IMPORTING:
+                self.page = self.page and Watch(self.page.size)
+            succeeded, answer = message
         except (EOFError, OSError, ValueError, pickle.UnpicklingError):
             return None
         return succeeded, answer

@@ -1,6 +1,8 @@
 """The watchdog over the workers."""
 
+import importlib
 import os
+import sys
 import time
 from types import SimpleNamespace
 
@@ -9,7 +11,7 @@ import psutil
 from homecrawl.settings import Limits
 from homecrawl.workers.pool import Pool
 from homecrawl.workers.process import Process
-from tests.helpers import wait_until
+from tests.helpers import wait_until, write
 
 
 def parse(condemned, name):
@@ -60,3 +62,17 @@ def test_a_failure_that_may_come_from_the_machine_is_marked_to_be_tried_again(mo
         assert not pool.run(fail, None, ["endless"], len)[0].may_pass
         with_free_memory(10**6)
         assert pool.run(fail, None, ["endless"], len)[0].may_pass
+
+
+def import_slowly(folder, names):
+    sys.path.append(folder)
+    return [importlib.import_module(name).__name__ for name in names]
+
+
+def test_a_page_is_not_charged_for_the_libraries_that_it_needs(tmp_path):
+    names = [f"library{n}" for n in range(8)]
+    for name in names:
+        slow = "import time\nend = time.process_time() + 0.1\nwhile time.process_time() < end: pass"
+        write(tmp_path / f"{name}.py", slow)
+    with Pool(1, Limits(parse_seconds=0.4)) as pool:
+        assert pool.run(import_slowly, str(tmp_path), [names], len) == [names]

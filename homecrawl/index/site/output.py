@@ -22,7 +22,7 @@ from homecrawl.site_format import MANIFEST, OFFLINE_CALLBACK, OFFLINE_MANIFEST
 
 _BUILDING = ".homecrawl-building"
 _SEAL = re.compile(rb"(?:<!--|/\*) written by homecrawl ([0-9a-f]{8}) (?:-->|\*/)")
-PAGE_FILES = ("index.html", "homecrawl.js", "homecrawl.css", "homecrawl.svg")
+PAGE_FILES = ("index.html", "homecrawl.js", "homecrawl-ui.js", "homecrawl.css", "homecrawl.svg")
 
 
 def read_manifest(out: Path) -> dict[str, Any] | None:

@@ -7,16 +7,25 @@ import { within } from "./id_ranges.js";
 /** @import {Conditions} from "./conditions.js" */
 /** @import {Index} from "./index.js" */
 
-/** @param {Index} index @param {Conditions} conditions @param {number[]} pages */
-export const countFacets = (index, conditions, pages) =>
+/** @import {Ranges} from "./id_ranges.js" */
+/** The values to count, which the page groups into ranges.
+ * @typedef {(index: Index, name: string) => [string, Ranges][]} FacetValues */
+
+/** @param {Index} index @param {Conditions} conditions @param {number[]} pages
+ * @param {FacetValues} valuesOf */
+export const countFacets = (index, conditions, pages, valuesOf = (_, name) => index.values(name)) =>
   Object.fromEntries(
-    index.facetNames.map((name) => [name, counts(index, name, conditions.within(pages, name))]),
+    index.facetNames.map((name) => [
+      name,
+      counts(index, name, conditions.within(pages, name), valuesOf),
+    ]),
   );
 
-/** @param {Index} index @param {string} name @param {number[]} pages */
-function counts(index, name, pages) {
+/** @param {Index} index @param {string} name @param {number[]} pages
+ * @param {FacetValues} valuesOf */
+function counts(index, name, pages, valuesOf) {
   /** @type {[string, number][]} */
-  const rows = (pages.length ? index.values(name) : []).map(([value, ranges]) => [
+  const rows = (pages.length ? valuesOf(index, name) : []).map(([value, ranges]) => [
     value,
     index.variants().countGroups(within(pages, ranges)),
   ]);

@@ -12,7 +12,15 @@ import {
   SPELLING,
   TEXT,
 } from "./constants.js";
-import { decode, inflate, readBlock, Table } from "./site_format.js";
+import { decode, inflate, readAll, readBlock, Table } from "./site_format.js";
+
+const STALL_MS = 8000;
+
+/** A fault of the site, which its owner must mend. The page shows the message. */
+export class SiteError extends Error {}
+
+/** The host has sent nothing for too long. */
+export class Stalled extends Error {}
 
 class Missing extends Error {
   /** @param {string[]} files */
@@ -45,6 +53,8 @@ export class Files {
   constructor(site, offline) {
     this.site = site;
     this.offline = offline;
+    /** @type {RequestCache} */
+    this.cache = "default";
     /** @type {Map<string, any>} */
     this.loaded = new Map();
     /** @type {Map<string, Promise<void>>} */
@@ -87,7 +97,7 @@ export class Files {
     const url = new URL(`${file}.${this.offline ? "js" : "bin"}`, this.site);
     const bytes = this.offline
       ? Uint8Array.from(atob(await loadScript(url)), (character) => character.charCodeAt(0))
-      : await download(url, "default");
+      : await download(url, this.cache);
     this.loaded.set(file, await decodeFile(file.split("/")[1][0], bytes));
   }
 }
@@ -101,19 +111,43 @@ async function decodeFile(kind, bytes) {
   return kind === SLOTS ? data : new Table(data);
 }
 
-/** @param {URL} site @param {RequestCache} cache */
+/** With "reload" it also gets past a content network's copy.
+ * @param {URL} site @param {RequestCache} cache */
 export async function fetchManifest(site, cache) {
-  if (site.protocol !== "file:") return decode(await download(new URL(MANIFEST, site), cache));
-  return loadScript(new URL(OFFLINE_MANIFEST, site)).catch(() => {
-    throw new Error("to open this page from disk, build it with `index --offline`");
-  });
+  if (site.protocol === "file:") {
+    return loadScript(new URL(`${OFFLINE_MANIFEST}?${Date.now()}`, site)).catch(() => {
+      throw new SiteError("To open this page from disk, build it with `index --offline`.");
+    });
+  }
+  const name = cache === "reload" ? `${MANIFEST}?${Date.now()}` : MANIFEST;
+  return decode(await download(new URL(name, site), cache));
 }
 
-/** @param {URL} url @param {RequestCache} cache */
+/** Whether the manifest that was fetched last came from its host, and not from the browser's cache.
+ * @param {URL} site */
+export function wasManifestSent(site) {
+  const timing = performance.getEntriesByName(new URL(MANIFEST, site).href).pop();
+  return /** @type {PerformanceResourceTiming | undefined} */ (timing)?.transferSize;
+}
+
+/** A slow download may take any time, as long as bytes keep coming.
+ * @param {URL} url @param {RequestCache} cache */
 async function download(url, cache) {
-  const response = await fetch(url, { cache });
-  if (!response.ok) throw new Error(`${url} answered ${response.status}`);
-  return new Uint8Array(await response.arrayBuffer());
+  const stall = new AbortController();
+  const watch = () => setTimeout(() => stall.abort(), STALL_MS);
+  let timer = watch();
+  try {
+    const response = await fetch(url, { cache, signal: stall.signal });
+    if (!response.ok || !response.body) throw new Error(`${url} answered ${response.status}`);
+    return await readAll(response.body, () => {
+      clearTimeout(timer);
+      timer = watch();
+    });
+  } catch (error) {
+    throw stall.signal.aborted ? new Stalled(`${url} does not answer`) : error;
+  } finally {
+    clearTimeout(timer);
+  }
 }
 
 /** A page that was opened from disk cannot fetch, but it can load a script that calls back.

@@ -1,7 +1,7 @@
 // An index as a whole: its segments as one, without the dead pages. The twin of search/index.py.
 
-import { CHANGES, SITE_FIELD, SLOT_BITS, VARIANTS, VERSION } from "./constants.js";
-import { Files, together } from "./files.js";
+import { CHANGES, FOLDER_ROOT, SITE_FIELD, SLOT_BITS, VARIANTS, VERSION } from "./constants.js";
+import { Files, SiteError, together } from "./files.js";
 import { accumulate } from "./helpers.js";
 import { Postings } from "./postings.js";
 import { Segment } from "./segment.js";
@@ -13,13 +13,15 @@ import { fold } from "./words.js";
 /** @import {Chunk, Entry} from "./postings.js" */
 /** @import {Described} from "./segment.js" */
 /** @import {Piece} from "./site_format.js" */
-/** @typedef {{name: string, type: string, facet: boolean, sortable: boolean}} Field */
+/** @typedef {{name: string, type: string, facet: boolean, sortable: boolean,
+ *   label?: string, unit?: string, choices?: string[]}} Field */
 /** @typedef {{code: string, fillers: string, endings: string, beginnings: string,
  *   compounds: boolean}} Language */
 /** @typedef {{homecrawl: number, languages: Language[],
  *   offline: boolean, pages: number, language: string, head: number,
  *   fields: Field[], ranking: Record<string, number>, synonyms: string[], pins: [string, number][],
- *   segments: Described[], variants: string | null, changes: string | null}} Manifest */
+ *   segments: Described[], variants: string | null, changes: string | null,
+ *   root?: string}} Manifest */
 
 /** The state of a site that one manifest describes. */
 export class Index {
@@ -30,8 +32,10 @@ export class Index {
     this.manifest = JSON.parse(text);
     const { homecrawl: version, offline, segments, fields } = this.manifest;
     if (version !== VERSION) {
-      throw new Error(`the index is in format ${version}, and this page reads format ${VERSION}`);
+      throw new SiteError(`The index is in format ${version}, and this page reads ${VERSION}.`);
     }
+    /** Where the pages of `index FOLDER` are, as this page sees them. */
+    this.root = this.manifest.root && new URL(this.manifest.root, site).href;
     this.files = new Files(site, offline);
     this.segments = segments.map((described) => new Segment(this.files, described));
     this.fields = new Map(fields.map((field) => [field.name, field]));
@@ -40,6 +44,13 @@ export class Index {
     /** @type {{changes?: {dead: Set<number>, rewritten: Map<number, number>}, variants?: Variants,
      *   values: Map<string, [string, Ranges][]>}} */
     this.known = { values: new Map() };
+  }
+
+  /** The address at which a visitor can open a page. @param {string} url */
+  address(url) {
+    if (!this.root) return url;
+    const needsFile = this.root.startsWith("file:") && url.endsWith("/");
+    return this.root + url.slice(FOLDER_ROOT.length) + (needsFile ? "index.html" : "");
   }
 
   changes() {

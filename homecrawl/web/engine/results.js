@@ -32,7 +32,7 @@ export async function describe({ lookup, wants, impacts, scored }, marker, page,
       !want.lists.some((p) => p.unread.has(p.chunkFor(page))),
   );
   return {
-    url: link(about.url, heading.anchor),
+    url: link(index.address(about.url), heading.anchor),
     name: about.name,
     snippet: marked.join(""),
     score: scored.scores.get(page) ?? 0,
@@ -45,7 +45,10 @@ export async function describe({ lookup, wants, impacts, scored }, marker, page,
     site_name: siteName(index, about),
     filetype: about.filetype ?? "",
     lang: about.lang ?? "",
-    sections: sections.map(({ anchor, text }) => ({ name: text, url: link(about.url, anchor) })),
+    sections: sections.map(({ anchor, text }) => ({
+      name: text,
+      url: link(index.address(about.url), anchor),
+    })),
     pinned,
     variant_count: index.variants().others(page).length,
     variants: /** @type {Variant[]} */ ([]),
@@ -61,7 +64,7 @@ export function listVariants(index, page, languages) {
     others.map(async (other) => {
       const [{ about }] = await index.pieces(other, 0);
       const { name, url, lang = "", date = "" } = about;
-      return { name, url, lang, date, site_name: siteName(index, about) };
+      return { name, url: index.address(url), lang, date, site_name: siteName(index, about) };
     }),
   );
 }

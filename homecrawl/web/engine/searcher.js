@@ -14,7 +14,7 @@ import {
 } from "./constants.js";
 import { suggestion, withoutCorrections, withWords } from "./corrections.js";
 import { countFacets } from "./facets.js";
-import { fetchManifest, together } from "./files.js";
+import { fetchManifest, Stalled, together, wasManifestSent } from "./files.js";
 import { markFillers } from "./fillers.js";
 import { filteredPages, languageTag } from "./filters.js";
 import { pairwise } from "./helpers.js";
@@ -39,9 +39,10 @@ import { sequenceHash } from "./words.js";
  *   exact_query: string | null}} Answer */
 /** `variants` may also be the URL of the one result whose variants are wanted.
  * @typedef {{limit?: number, language?: string, variants?: boolean | string,
- *   signal?: AbortSignal}} Options */
+ *   signal?: AbortSignal, facetValues?: import("./facets.js").FacetValues}} Options */
 
 const FILES_IN_MEMORY = 600;
+const FRESH_MS = 1000; // how long a manifest is believed without asking the host again
 
 /** An open index. It follows a rebuild of its site. */
 export class Searcher {
@@ -50,12 +51,21 @@ export class Searcher {
     this.site = site;
     /** @type {Promise<Index> | null} */
     this.opening = null;
+    this.checkedAt = -Infinity;
+    this.checking = Promise.resolve(false);
+    /** Manifests whose data has gone, though a content network may still send them. */
+    this.outdated = new Set();
   }
 
-  /** @param {RequestCache} cache */
-  open(cache = "default") {
-    this.opening ??= fetchManifest(this.site, cache)
-      .then((text) => new Index(this.site, text))
+  open() {
+    /** @param {RequestCache} cache */
+    const read = async (cache) => new Index(this.site, await fetchManifest(this.site, cache));
+    this.opening ??= read("default")
+      .then((index) => {
+        if (wasManifestSent(this.site)) this.checkedAt = performance.now();
+        return index;
+      })
+      .catch((error) => (error instanceof Stalled ? Promise.reject(error) : read("reload")))
       .catch((error) => {
         this.opening = null;
         throw error;
@@ -63,23 +73,61 @@ export class Searcher {
     return this.opening;
   }
 
+  /** @param {string} text of a manifest */
+  use(text) {
+    const index = new Index(this.site, text);
+    this.opening = Promise.resolve(index);
+    return index;
+  }
+
+  /** Asks the host for its manifest, and tells whether that is a new one. */
+  async refresh() {
+    const { text } = await this.open();
+    if (performance.now() - this.checkedAt >= FRESH_MS) {
+      this.checkedAt = performance.now();
+      this.checking = fetchManifest(this.site, "no-cache")
+        .then((latest) => latest !== text && !this.outdated.has(latest) && !!this.use(latest))
+        .catch(() => false); // the index at hand may still answer
+    }
+    await this.checking;
+    return (await this.open()).text !== text;
+  }
+
+  /** `refresh`, as soon as it is due, unless that is no longer wanted. @param {AbortSignal} signal */
+  async refreshSoon(signal) {
+    const wait = this.checkedAt + FRESH_MS - performance.now();
+    await new Promise((resolve) => setTimeout(resolve, Math.max(0, wait + 1)));
+    return !signal.aborted && this.refresh().catch(() => false);
+  }
+
+  /** `search`, in the index that the host has now.
+   * @param {string} query @param {Options} options */
+  async searchLatest(query, options = {}) {
+    const [found, isNew] = await Promise.all([this.search(query, options), this.refresh()]);
+    return isNew ? this.search(query, options) : found;
+  }
+
   /** @param {string} query @param {Options} options @returns {Promise<Answer>} */
   async search(query, options = {}) {
     let index = await this.open();
-    if (index.files.loaded.size > FILES_IN_MEMORY) {
-      index = new Index(this.site, index.text);
-      this.opening = Promise.resolve(index);
-    }
-    for (;;) {
+    if (index.files.loaded.size > FILES_IN_MEMORY) index = this.use(index.text);
+    for (let isLastTry = false; ; ) {
       try {
         return await answer(index, String(query), options, true);
       } catch (error) {
         options.signal?.throwIfAborted();
-        // A missing file means that the site has been rebuilt, if the manifest has changed too.
+        if (error instanceof Stalled) throw error;
+        if (isLastTry) {
+          this.opening = null; // it may hold a bad file
+          throw error;
+        }
+        // Either the site has been rebuilt, or the browser has cached a bad copy of a file.
         const { text } = index;
-        this.opening = null;
-        index = await this.open("no-cache");
-        if (index.text === text) throw error;
+        index = this.use(await fetchManifest(this.site, "reload"));
+        this.outdated.delete(index.text);
+        isLastTry = index.text === text;
+        if (isLastTry) index.files.cache = "reload";
+        else this.outdated.add(text);
       }
     }
   }
@@ -147,7 +195,7 @@ async function answer(index, typed, options, mayCorrect) {
       total_exact: matches.isExact,
       corrected: null,
       results: described,
-      facets: countFacets(index, evidence.conditions, matches.facetPages),
+      facets: countFacets(index, evidence.conditions, matches.facetPages, options.facetValues),
       facets_exact: matches.facetsExact,
       truncated: query.isCut,
       problems: [...evidence.conditions.problems, ...problems],

@@ -19,9 +19,14 @@ export async function inflate(bytes) {
   const stream = new DecompressionStream("deflate");
   const writer = stream.writable.getWriter();
   Promise.all([writer.write(bytes), writer.close()]).catch(() => {}); // the reader reports it
-  const reader = stream.readable.getReader();
+  return readAll(stream.readable);
+}
+
+/** @param {ReadableStream<Uint8Array>} stream @param {() => void} [onPart] */
+export async function readAll(stream, onPart) {
+  const reader = stream.getReader();
   const parts = [];
-  for (let part; (part = (await reader.read()).value); ) parts.push(part);
+  for (let part; (part = (await reader.read()).value); onPart?.()) parts.push(part);
   const starts = [0, ...accumulate(parts.map((part) => part.length))];
   const data = new Uint8Array(starts[parts.length]);
   for (const [n, part] of parts.entries()) data.set(part, starts[n]);

@@ -1,144 +1,149 @@
-// The search box: typing, the keyboard, the address bar, and which answer is on show.
+// The search box: typing, the keyboard, and which answer is on show.
 
-import { MOST_CHARACTERS } from "../engine/constants.js";
-import { sum } from "../engine/helpers.js";
-import { button, element } from "./elements.js";
-import { facetRows, filterText } from "./facets.js";
+import { SiteError } from "../engine/files.js";
+import { Address } from "./address.js";
+import { button, element, keyed } from "./elements.js";
+import { Events } from "./events.js";
+import { facetRows, filterText, menus, offeredValues } from "./facets.js";
 import { resultItem, summary } from "./results.js";
 
+/** @import {Index} from "../engine/index.js" */
 /** @import {Result} from "../engine/results.js" */
-/** @import {Answer, Searcher} from "../engine/searcher.js" */
+/** @import {Answer} from "../engine/searcher.js" */
+/** @import {Setting} from "../ui.js" */
+/** They are also the element's `data-` attributes.
+ * @typedef {{param?: string | null, placeholder?: string, filter?: string, lang?: string,
+ *   results?: string}} Options */
 
 const PAGE_SIZE = 10;
 const QUICK_MS = 60; // an answer this fast came from memory, so the next need not wait for a pause
 const PAUSE_MS = 150;
-const HISTORY_MS = 1500; // after this long, further typing is a new entry in the history
-
-/** @typedef {{param?: string | null, placeholder?: string}} BoxOptions */
+const SLOW_MS = 300;
+const EVERY_PAGE = "-site:none.invalid "; // for the counts of the facets while the box is empty
 
 /** One search box, with its results. */
 export class Box {
-  /** @param {HTMLElement} root @param {Searcher} searcher @param {BoxOptions} options */
-  constructor(root, searcher, { param = "q", placeholder = "Search" }) {
-    this.root = root;
+  /** A compact box has results only: no facets, menus or tips.
+   * @param {Setting} setting @param {{param?: string | null, isCompact?: boolean,
+   *   isPage?: boolean}} kind */
+  constructor({ root, options, searcher, strings }, { param, isCompact = false, isPage = false }) {
     this.searcher = searcher;
-    this.param = param;
-    this.address = "";
+    this.strings = strings;
+    this.isCompact = isCompact;
+    this.fixed = options.filter ? `${options.filter} ` : "";
+    this.address = param ? new Address(param, isPage, () => this.restore()) : undefined;
+    this.events = new Events(root);
     /** @type {string[]} */
-    this.filters = [];
+    this.chosen = [];
     /** @type {Set<string>} */
     this.unfolded = new Set();
     this.limit = PAGE_SIZE;
     this.current = new AbortController();
     this.timer = this.delay = 0;
-    this.lastTyped = -Infinity;
+    this.isPending = this.hasSearched = false;
+    /** What to do with the first result, once the pending search has one.
+     * @type {"focus" | "click" | undefined} */
+    this.next = undefined;
+    this.onOpen = () => {};
+
+    const placeholder = options.placeholder ?? strings.get("search");
     this.input = element("input", "input", {
       type: "search",
-      name: param ?? "q",
       placeholder,
       "aria-label": placeholder,
-      dir: "auto",
       autocomplete: "off",
       autocapitalize: "off",
       spellcheck: "false",
       enterkeyhint: "search",
     });
-    const form = element("form", "form", { role: "search" }, this.input);
+    this.form = element("form", "form", { role: "search", "aria-label": placeholder }, this.input);
     this.status = element("p", "status", { role: "status" });
+    this.menus = element("div", "menus");
+    this.offers = element("div", "offers");
     this.facets = element("div", "facets");
-    this.list = element(
-      "ol",
-      "results",
-      document.getElementById("results") ? {} : { id: "results" },
-    );
+    this.list = element("ol", "results", { id: "results" });
     this.footer = element("div", "footer");
-    root.classList.add("homecrawl");
-    root.replaceChildren(form, this.status, this.facets, this.list, this.footer);
+    const bar = element("div", "bar", {}, this.status, this.menus);
+    this.panel = element("div", "panel", {}, bar, this.offers, this.facets, this.list, this.footer);
+    const language = { lang: strings.locale, dir: strings.direction };
+    this.element = element("div", "box", language, this.form, this.panel);
 
     this.input.oninput = () => this.typed();
-    form.onsubmit = (event) => {
+    this.form.onsubmit = (event) => {
       event.preventDefault();
-      this.lastTyped = -Infinity;
-      if (matchMedia("(pointer: coarse)").matches) this.input.blur(); // puts the keyboard away
-      this.run();
+      this.submitted();
     };
-    root.onkeydown = (event) => this.key(event);
-    document.addEventListener("keydown", (event) => this.shortcut(event));
-    addEventListener("popstate", () => param && this.address !== location.search && this.restore());
-    this.followColours();
-    matchMedia("(prefers-color-scheme: dark)").addEventListener("change", () =>
-      this.followColours(),
-    );
-    this.restore();
+    this.element.onkeydown = (event) => this.key(event);
+    this.list.onclick = this.list.onauxclick = (event) => this.clicked(event);
   }
 
-  /** In someone's own page it is their colours that count, not the system's. */
-  followColours() {
-    // Mixing a colour with itself spells it in sRGB, whatever space the page wrote it in.
-    this.root.style.caretColor = "color-mix(in srgb, currentColor, currentColor)";
-    const parts = getComputedStyle(this.root).caretColor.match(/[\d.]+/g) ?? [];
-    const brightness = sum(parts.slice(0, 3).map(Number));
-    this.root.classList.toggle("homecrawl-dark", brightness > (brightness > 3 ? 384 : 1.5));
+  /** Shows the search that the address holds. */
+  async restore() {
+    const { text = "", chosen = [], limit = PAGE_SIZE, scroll = 0 } = this.address?.read() ?? {};
+    this.input.value = text;
+    [this.chosen, this.limit] = [chosen, limit];
+    await this.run();
+    if (scroll) scrollTo({ top: scroll, behavior: "instant" });
   }
 
-  restore() {
-    this.address = location.search;
-    const params = new URLSearchParams(this.param ? location.search : "");
-    this.input.value = params.get(this.param ?? "") ?? "";
-    this.filters = params.getAll(`${this.param}f`);
-    this.limit = history.state?.homecrawlLimit ?? PAGE_SIZE;
-    this.lastTyped = -Infinity;
-    this.run();
-  }
-
-  /** @param {boolean} isNewEntry */
-  remember(isNewEntry) {
-    if (!this.param) return;
-    const url = new URL(location.href);
-    url.searchParams.delete(this.param);
-    url.searchParams.delete(`${this.param}f`);
-    if (this.input.value)
-      url.searchParams.set(this.param, this.input.value.slice(0, MOST_CHARACTERS));
-    for (const filter of this.filters) url.searchParams.append(`${this.param}f`, filter);
-    this.address = url.search;
-    const state = { ...history.state, homecrawlLimit: this.limit };
-    try {
-      history[isNewEntry && url.href !== location.href ? "pushState" : "replaceState"](
-        state,
-        "",
-        url,
-      );
-    } catch {
-      // Safari refuses after a hundred changes in a few seconds. The search goes on.
-    }
+  /** @param {"typed" | "chosen" | "paged"} how */
+  remember(how) {
+    this.limit = how === "paged" ? this.limit + PAGE_SIZE : PAGE_SIZE;
+    this.address?.write({ text: this.input.value, chosen: this.chosen, limit: this.limit }, how);
   }
 
   typed() {
     this.current.abort();
-    this.limit = PAGE_SIZE;
-    if (!this.input.value) this.filters = [];
-    this.remember(performance.now() - this.lastTyped > HISTORY_MS);
-    this.lastTyped = performance.now();
+    this.events.cancel();
+    this.isPending = true;
+    this.next = undefined;
+    this.input.dir = this.input.value ? "auto" : "";
+    this.remember("typed");
     clearTimeout(this.timer);
     this.timer = setTimeout(() => this.run(), this.input.value ? this.delay : 0);
   }
 
-  /** @param {string} filter */
-  async toggle(filter) {
-    const others = this.filters.filter((other) => other !== filter);
-    this.filters = others.length < this.filters.length ? others : [...others, filter];
-    this.limit = PAGE_SIZE;
-    this.remember(true);
+  /** @param {string} text */
+  searchFor(text) {
+    this.input.value = text;
+    this.input.focus();
+    this.typed();
+  }
+
+  /** Enter opens the first result of a compact box, except where a keyboard hides the results. */
+  async submitted() {
+    const isTouch = matchMedia("(pointer: coarse)").matches;
+    if (this.address) this.address.isEditing = false;
+    if (isTouch) this.input.blur();
+    this.next = this.isCompact && !isTouch ? "click" : undefined;
     await this.run();
-    [...this.facets.querySelectorAll("button")].find((b) => b.dataset.filter === filter)?.focus();
+    this.events.flush();
+  }
+
+  /** @param {string} name @param {string[]} values */
+  choose(name, values) {
+    const others = name ? this.chosen.filter((choice) => !choice.startsWith(`${name}:`)) : [];
+    this.chosen = [...others, ...values.map((value) => `${name}:${value}`)];
+    this.remember("chosen");
+    this.run();
   }
 
   async more() {
     const shown = this.list.children.length;
-    this.limit += PAGE_SIZE;
-    this.remember(false);
+    this.remember("paged");
     await this.run();
     this.list.children[shown]?.querySelector("a")?.focus();
+  }
+
+  /** @param {MouseEvent} event */
+  clicked(event) {
+    const link = /** @type {Element} */ (event.target).closest("a");
+    if (!link || event.button > 1) return;
+    const rank = [...this.list.children].findIndex((item) => item.contains(link)) + 1;
+    this.events.opened(this.input.value, link.href, rank);
+    if (this.address) this.address.isEditing = false;
+    this.address?.keepPlace();
+    if (!(event.button || event.ctrlKey || event.metaKey || event.shiftKey)) this.onOpen();
   }
 
   /** Only the newest search may touch the page, however the answers arrive. */
@@ -146,60 +151,157 @@ export class Box {
     clearTimeout(this.timer);
     this.current.abort();
     const { signal } = (this.current = new AbortController());
-    const [typed, began] = [this.input.value, performance.now()];
-    const slow = setTimeout(() => signal.aborted || this.status.replaceChildren("Searching…"), 300);
-    this.root.classList.add("homecrawl-busy");
+    const began = performance.now();
+    const say = () => signal.aborted || this.status.replaceChildren(this.strings.get("searching"));
+    const slow = setTimeout(say, SLOW_MS);
+    this.isPending = true;
     try {
-      const index = await this.searcher.open();
-      const prefix = this.filters.map((filter) => filterText(filter, index)).join("");
-      const options = { limit: this.limit, signal };
-      const found = typed.trim() ? await this.searcher.search(prefix + typed, options) : null;
-      if (signal.aborted) return;
-      if (found) this.show(found, typed, found.corrected?.slice(prefix.length) ?? "");
-      else this.showOnly([`Search ${index.manifest.pages.toLocaleString("en")} pages.`], tips());
+      await this.search(this.input.value, signal);
       this.delay = performance.now() - began < QUICK_MS ? 0 : PAUSE_MS;
+      // The owner may have published since. Asking afterwards keeps typing quick.
+      this.searcher.refreshSoon(signal).then((isNew) => {
+        if (isNew && !signal.aborted) this.run();
+      });
     } catch (error) {
-      if (signal.aborted) return;
-      const cause = navigator.onLine ? /** @type {Error} */ (error).message : "you are offline";
-      this.showOnly(
-        [`The search did not load: ${cause}.`],
-        button("more", () => this.run(), "Try again"),
-      );
-    } finally {
-      clearTimeout(slow);
-      if (!signal.aborted) this.root.classList.remove("homecrawl-busy");
+      if (!signal.aborted) this.showFailure(error);
+    }
+    clearTimeout(slow);
+    if (signal.aborted) return;
+    const action = this.next;
+    [this.isPending, this.next] = [false, undefined];
+    if (action) this.list.querySelector("a")?.[action]();
+  }
+
+  /** @param {string} typed @param {AbortSignal} signal */
+  async search(typed, signal) {
+    const before = await this.searcher.open();
+    const filters = this.chosen.map((choice) => filterText(choice, before)).join("");
+    const isEmpty = !typed.trim() && !filters;
+    const prefix = this.fixed + filters + (isEmpty ? EVERY_PAGE : "");
+    const options = {
+      limit: isEmpty ? 1 : this.limit,
+      language: this.strings.preferred,
+      facetValues: offeredValues,
+      signal,
+    };
+    const ask = this.hasSearched ? this.searcher.search : this.searcher.searchLatest;
+    const isNeeded = !isEmpty || (!this.isCompact && before.facetNames.length > 0);
+    const found = isNeeded ? await ask.call(this.searcher, prefix + typed, options) : undefined;
+    const index = await this.searcher.open();
+    signal.throwIfAborted();
+    this.hasSearched ||= isNeeded;
+    this.keepingFocus(() => {
+      this.clear();
+      if (found && !this.isCompact) this.showControls(found, index);
+      if (found && !isEmpty) this.showResults(found, index, typed, prefix);
+      else if (!this.isCompact) this.footer.append(this.tips(index));
+    });
+  }
+
+  /** @param {() => void} redraw */
+  keepingFocus(redraw) {
+    const root = /** @type {Document | ShadowRoot} */ (this.element.getRootNode());
+    const focused = /** @type {HTMLElement | null} */ (root.activeElement);
+    const [wasInPanel, wasInList] = [this.panel.contains(focused), this.list.contains(focused)];
+    redraw();
+    if (!wasInPanel) return;
+    const all = /** @type {NodeListOf<HTMLElement>} */ (this.panel.querySelectorAll("[data-key]"));
+    const same = [...all].find((other) => other.dataset.key === focused?.dataset.key);
+    const first = wasInList ? this.list.querySelector("a") : null;
+    (same ?? first ?? this.input).focus({ preventScroll: true });
+  }
+
+  clear() {
+    for (const part of [
+      this.status,
+      this.menus,
+      this.offers,
+      this.facets,
+      this.list,
+      this.footer,
+    ]) {
+      part.replaceChildren();
     }
   }
 
-  /** @param {(Node | string)[]} status @param {Node} footer */
-  showOnly(status, footer) {
-    this.status.replaceChildren(...status);
-    this.facets.replaceChildren();
-    this.list.replaceChildren();
-    this.footer.replaceChildren(footer);
+  /** @param {Answer} found @param {Index} index */
+  showControls(found, index) {
+    const { strings, chosen, unfolded } = this;
+    const controls = { index, strings, chosen, unfolded, choose: this.choose.bind(this) };
+    const fields = index.manifest.fields.filter(({ name }) => !this.fixed.includes(`${name}:`));
+    this.menus.append(...menus(fields, controls));
+    this.facets.append(...facetRows(found, fields, controls));
+    if (chosen.length) {
+      this.facets.append(button("others", () => this.choose("", []), strings.get("clear")));
+    }
   }
 
-  /** @param {Answer} found @param {string} typed @param {string} fixed */
-  show(found, typed, fixed) {
+  /** @param {Answer} found
+   * @param {Index} index @param {string} typed @param {string} prefix */
+  showResults(found, index, typed, prefix) {
+    const { strings, searcher } = this;
     const fetchVariants = async (/** @type {Result} */ { url }) => {
-      const again = await this.searcher.search(found.query, { limit: this.limit, variants: url });
-      return again.results.flatMap((result) => result.variants);
+      const options = { limit: this.limit, language: strings.preferred, variants: url };
+      return (await searcher.search(found.query, options)).results.flatMap((one) => one.variants);
     };
-    this.status.replaceChildren(...summary(found, typed, fixed));
-    this.facets.replaceChildren(
-      ...facetRows(found, this.filters, this.unfolded, (f) => this.toggle(f)),
-    );
-    this.list.replaceChildren(...found.results.map((result) => resultItem(result, fetchVariants)));
-    const shown = found.results.length;
-    const advice = `Check the spelling, or try other words${this.filters.length ? " or fewer filters" : ""}.`;
-    this.footer.replaceChildren(
-      shown ? "" : element("p", "", {}, advice),
-      found.total > shown ? button("more", () => this.more(), "More results") : "",
-    );
+    const asTyped = (/** @type {string | null | undefined} */ query) =>
+      query?.slice(prefix.length) ?? "";
+    this.status.append(...summary(found, typed, asTyped(found.corrected), strings));
+    const offers = { exact: asTyped(found.exact_query), suggestion: asTyped(found.suggestion) };
+    for (const [key, query] of Object.entries(offers).filter(([, query]) => query)) {
+      const label = strings.withQuery(key, key === "exact" ? typed : query);
+      this.offers.append(button("others", () => this.searchFor(query), ...label));
+    }
+    const context = { index, strings, fetchVariants };
+    this.list.append(...found.results.map((result) => resultItem(result, context)));
+    if (!found.total) this.footer.append(element("p", "", {}, strings.get("advice")));
+    if (found.total > found.results.length) {
+      this.footer.append(
+        keyed(
+          "more",
+          button("more", () => this.more(), strings.get("more")),
+        ),
+      );
+    }
+    this.events.searched(typed, this.chosen, found.total);
+  }
+
+  /** @param {unknown} error */
+  showFailure(error) {
+    console.error(error);
+    const { strings } = this;
+    this.keepingFocus(() => {
+      this.clear();
+      this.status.append(strings.get(navigator.onLine ? "failed" : "offline"));
+      if (error instanceof SiteError) {
+        this.status.append(" ", element("bdi", "", { lang: "en" }, error.message));
+      }
+      this.footer.append(
+        keyed(
+          "retry",
+          button("more", () => this.run(), strings.get("retry")),
+        ),
+      );
+    });
+  }
+
+  /** @param {Index} index */
+  tips(index) {
+    const rows = [
+      ['"…"', "tipPhrase"],
+      ["-…", "tipWithout"],
+      ...(index.hasSeveralHosts ? [["site:…", "tipSite"]] : []),
+    ];
+    const cells = rows.flatMap(([example, key]) => [
+      element("dt", "", {}, element("code", "", { dir: "ltr" }, example)),
+      element("dd", "", {}, this.strings.get(key)),
+    ]);
+    return element("dl", "tips", {}, ...cells);
   }
 
   /** @param {KeyboardEvent} event */
   key(event) {
+    const target = /** @type {HTMLElement} */ (event.target);
     if (event.isComposing || event.keyCode === 229) {
       if (event.key === "Enter") event.preventDefault();
       return;
@@ -209,49 +311,18 @@ export class Box {
       ...this.list.querySelectorAll("a"),
       ...this.footer.querySelectorAll("button"),
     ];
-    const place = stops.indexOf(/** @type {HTMLInputElement} */ (event.target));
-    if (event.key === "ArrowDown" || event.key === "ArrowUp") {
+    const place = stops.indexOf(/** @type {HTMLInputElement} */ (target));
+    const usesArrows = place < 0 && target.matches("select, input");
+    if (event.key === "ArrowDown" && place === 0 && this.isPending) {
+      this.next = "focus";
+    } else if ((event.key === "ArrowDown" || event.key === "ArrowUp") && !usesArrows) {
       stops[Math.max(place, 0) + (event.key === "ArrowDown" ? 1 : -1)]?.focus();
-    } else if (event.key === "Escape" && place === 0) {
-      this.input.value = "";
-      this.lastTyped = -Infinity;
-      this.typed();
-    } else if (event.key === "Escape") {
+    } else if (event.key === "Escape" && !this.isCompact) {
+      if (place === 0) this.searchFor("");
       this.input.focus();
     } else {
       return;
     }
     event.preventDefault();
   }
-
-  /** @param {KeyboardEvent} event */
-  shortcut(event) {
-    const target = /** @type {HTMLElement} */ (event.composedPath()[0]);
-    const isTyping = target.isContentEditable || /^(?:INPUT|TEXTAREA|SELECT)$/.test(target.tagName);
-    if (
-      event.key === "/" &&
-      !isTyping &&
-      !event.ctrlKey &&
-      !event.metaKey &&
-      this.root.isConnected
-    ) {
-      event.preventDefault();
-      this.input.focus();
-      this.input.select();
-    }
-  }
-}
-
-function tips() {
-  const rows = [
-    ['"exact phrase"', "these words, in this order"],
-    ["-word", "without this word"],
-    ["site:example.com", "on one site only"],
-    ["sort:-date", "the newest first"],
-  ];
-  const cells = rows.flatMap(([example, meaning]) => [
-    element("dt", "", {}, element("code", "", {}, example)),
-    element("dd", "", {}, meaning),
-  ]);
-  return element("dl", "tips", {}, ...cells);
 }

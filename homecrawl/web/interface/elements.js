@@ -18,11 +18,16 @@ export function button(name, action, ...children) {
   return made;
 }
 
-/** A link to a crawled address, which leads nowhere unless that is on the web.
- * @param {string} name @param {string} url @param {string} text */
-export const link = (name, url, text) =>
-  element("a", name, /^https?:\/\//i.test(url) ? { href: url } : {}, text);
+/** A link to a result, which leads nowhere unless that is on the web or beside this page.
+ * @param {string} name @param {string} url @param {(Node | string | false)[]} children */
+export function link(name, url, ...children) {
+  const isSafe = /^https?:\/\//i.test(url) || (location.protocol === "file:" && /^file:/.test(url));
+  return keyed(url, element("a", name, isSafe ? { href: url } : {}, ...children));
+}
 
-/** @param {number} count @param {string} noun */
-export const plural = (count, noun) =>
-  `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
+/** An element with a key keeps the focus when it is replaced by one with the same key.
+ * @template {HTMLElement} T @param {string} key @param {T} made */
+export function keyed(key, made) {
+  made.dataset.key = key;
+  return made;
+}

@@ -1,19 +1,22 @@
 // The list of results, and the line above it.
 
-import { MOST_WORDS } from "../engine/constants.js";
-import { button, element, link, plural } from "./elements.js";
+import { button, element, link } from "./elements.js";
+import { inLanguage } from "./strings.js";
 
+/** @import {Index} from "../engine/index.js" */
 /** @import {Result, Variant} from "../engine/results.js" */
 /** @import {Answer} from "../engine/searcher.js" */
+/** @import {Strings} from "./strings.js" */
+/** @typedef {{index: Index, strings: Strings,
+ *   fetchVariants: (found: Result) => Promise<Variant[]>}} Context */
 
-/** `example.com › passports › renew` @param {string} url */
-function trail(url) {
-  const [address, search] = url.replace(/^https?:\/\/(?:www\.)?|#.*/gs, "").split("?");
-  const steps = address
-    .replace(/(?:\/index)?\.html?$/, "")
-    .split("/")
-    .filter(Boolean);
-  const text = steps.join(" › ") + (search ? `?${search}` : "");
+/** `example.com › passports › renew`, or for a built site the part below its folder.
+ * @param {string} url @param {Index} index */
+function trail(url, { root }) {
+  const own = root && url.startsWith(root) ? url.slice(root.length) : url;
+  const [address, search] = own.replace(/^https?:\/\/(?:www\.)?|#.*/gs, "").split("?");
+  const steps = address.replace(/(?:(?:^|\/)index)?\.html?$/, "").split("/");
+  const text = steps.filter(Boolean).join(" › ") + (search ? `?${search}` : "");
   try {
     return decodeURI(text).replace(/[\u202a-\u202e\u2066-\u2069]/g, "");
   } catch {
@@ -21,91 +24,95 @@ function trail(url) {
   }
 }
 
-/** @param {string} date as YYYY-MM-DD */
-function dateElement(date) {
-  const day = new Date(date);
-  if (Number.isNaN(day.getTime())) return date;
-  const text = day.toLocaleDateString("en-GB", { dateStyle: "medium", timeZone: "UTC" });
-  return element("time", "", { datetime: date }, text);
-}
-
-/** The site's name, the date and the address. @param {Result | Variant} found */
-const source = ({ site_name, date, url }) =>
+/** The site's name, the date and the address. @param {Result | Variant} found @param {Context} _ */
+const source = ({ site_name, date, url }, { index, strings }) =>
   element(
     "div",
     "source",
     {},
     !!site_name && element("bdi", "site", {}, site_name),
-    !!date && element("span", "", { dir: "ltr" }, dateElement(date)),
-    element("bdi", "trail", { dir: "ltr" }, trail(url)),
+    !!date &&
+      element("time", "", { datetime: date, ...inLanguage(strings.locale) }, strings.date(date)),
+    element("span", "trail", {}, element("bdi", "", { dir: "ltr" }, trail(url, index))),
   );
 
-/** @param {Result} found */
-function notes(found) {
-  const made = Object.entries(found.fields).map(([name, values]) =>
-    element("span", "", { dir: "auto" }, `${name}: ${values.join(", ")}`),
-  );
-  if (found.unfetched) made.push(element("span", "", {}, "Not crawled: found by the links to it"));
+/** @param {Result} found @param {Context} _ */
+function notes(found, { index, strings }) {
+  const note = (/** @type {(Node | string)[]} */ ...parts) => element("span", "", {}, ...parts);
+  const made = Object.entries(found.fields).flatMap(([name, values]) => {
+    const field = index.fields.get(name);
+    if (!field) return [];
+    const shown = values.map((value) => strings.value(field, value)).join(", ");
+    return note(`${strings.label(field)}: `, element("bdi", "value", {}, shown));
+  });
+  if (found.unfetched) made.push(note(strings.get("unfetched")));
   if (found.missing.length) {
     const lacking = found.missing.flatMap((word) => [" ", element("s", "", { dir: "auto" }, word)]);
-    made.push(element("span", "", {}, "Missing:", ...lacking));
+    made.push(note(strings.get("missing"), ...lacking));
   }
   return made;
 }
 
 /** A button that gives way to the list of a result's variants.
- * @param {Result} found @param {(found: Result) => Promise<Variant[]>} fetchVariants */
-function variantsButton(found, fetchVariants) {
+ * @param {Result} found @param {Context} context */
+function variantsButton(found, context) {
+  const { strings, fetchVariants } = context;
   const show = async () => {
     const variants = await fetchVariants(found).catch(() => []);
-    if (!variants.length) return made.replaceChildren("The other versions did not load. Try again");
-    const items = variants.map((variant) => {
-      const name = link("", variant.url, variant.name);
-      name.lang = variant.lang;
-      const language = !!variant.lang && element("span", "tag", {}, variant.lang);
-      return element("div", "", { role: "listitem", dir: "auto" }, name, language, source(variant));
-    });
+    if (!variants.length) return made.replaceChildren(strings.get("retry"));
+    const items = variants.map((variant) =>
+      element(
+        "div",
+        "",
+        { role: "listitem" },
+        link("", variant.url, element("bdi", "", inLanguage(variant.lang), variant.name)),
+        !!variant.lang && element("bdi", "tag", {}, strings.languageName(variant.lang)),
+        source(variant, context),
+      ),
+    );
     made.replaceWith(element("div", "variants", { role: "list" }, ...items));
     items[0].querySelector("a")?.focus();
   };
-  const made = button("others", show, plural(found.variant_count, "other version"));
+  const count = strings.count(found.variant_count);
+  const made = button("others", show, `${strings.get("versions")} (${count})`);
   return made;
 }
 
-/** @param {Result} found @param {(found: Result) => Promise<Variant[]>} fetchVariants */
-export function resultItem(found, fetchVariants) {
+/** The page's own words run in its direction, and ours in the interface's.
+ * @param {Result} found @param {Context} context */
+export function resultItem(found, context) {
+  const itsLanguage = inLanguage(found.lang);
+  const own = (/** @type {string} */ text) => element("bdi", "", itsLanguage, text);
   const marked = found.marked.map((part, n) => (n % 2 ? element("mark", "", {}, part) : part));
   const others = found.sections.filter(({ url }) => url !== found.url);
-  const sections = others.map(({ url, name }) => link("", url, name));
-  const itsNotes = notes(found);
+  const sections = others.map(({ url, name }) => link("", url, own(name)));
+  const itsNotes = notes(found, context);
+  const hasSection = !!found.section && found.section !== found.name;
   return element(
     "li",
     "result",
-    { dir: "auto" },
-    link("name", found.url, found.name),
-    !!found.section && element("span", "section", {}, found.section),
-    !!found.filetype && element("span", "tag", {}, found.filetype),
-    source(found),
-    !!found.snippet && element("p", "snippet", { dir: "auto" }, ...marked),
+    {},
+    link("name", found.url, own(found.name)),
+    hasSection && element("span", "section", {}, own(found.section)),
+    !!found.filetype && element("span", "tag", {}, found.filetype.toUpperCase()),
+    source(found, context),
+    !!found.snippet && element("p", "snippet", itsLanguage, ...marked),
     sections.length > 0 && element("div", "sections", {}, ...sections),
     itsNotes.length > 0 && element("div", "notes", {}, ...itsNotes),
-    found.variant_count > 0 && variantsButton(found, fetchVariants),
+    found.variant_count > 0 && variantsButton(found, context),
   );
 }
 
-/** What a screen reader hears. @param {Answer} found @param {string} typed @param {string} fixed */
-export function summary(found, typed, fixed) {
-  const quoted = (/** @type {string} */ text) =>
-    element("q", "", { dir: "auto" }, text.slice(0, 120));
-  const problems = found.problems.map((problem) => `. ${problem}`);
-  if (!found.total) return ["No results for ", quoted(typed), ...problems];
-  const count = plural(found.total, "result");
-  return [
-    found.total_exact ? count : `At least ${count}`,
-    ...(fixed
-      ? [" for ", element("strong", "", {}, quoted(fixed)), ", corrected from ", quoted(typed)]
-      : []),
-    found.truncated ? `. Only the first ${MOST_WORDS} words were used` : "",
-    ...problems,
+/** What a screen reader hears.
+ * @param {Answer} found @param {string} typed @param {string} corrected @param {Strings} strings */
+export function summary(found, typed, corrected, strings) {
+  const count = [strings.results(found.total, found.total_exact)];
+  const inEnglish = strings.locale.startsWith("en"); // as the engine's own sentences are
+  const parts = [
+    found.total || !typed.trim() ? count : strings.withQuery("none", typed),
+    ...(corrected && found.total ? [strings.withQuery("corrected", corrected)] : []),
+    ...(found.truncated ? [[strings.get("truncated")]] : []),
+    ...found.problems.map((problem) => [inEnglish ? problem : strings.get("badFilter")]),
   ];
+  return parts.flatMap((part, n) => (n ? [" · ", ...part] : part));
 }
