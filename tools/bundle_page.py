@@ -3,8 +3,8 @@
     npm install && python tools/bundle_page.py [--check]
 
 It writes engine/constants.js from the Python modules that define those constants, and then has
-esbuild join the modules and terser minify them, into built/. The results are committed, so that users need no
-Node. With --check it changes nothing, and fails if they are out of date.
+esbuild join the modules and terser minify them, into built/. The results are committed, so that
+users need no Node. With --check it changes nothing, and fails if they are out of date.
 """
 
 import argparse

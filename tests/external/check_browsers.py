@@ -80,7 +80,7 @@ def test_browsing_by_facet(visitor, serve, shop):  # noqa: F811
     visitor.wait_for("[data-key='topic:tea']", "tea 6")
     visitor.each("[data-key='topic:tea']", "node.click()")
     visitor.wait_for("[role=status]", "6 results")
-    visitor.driver.back()
+    visitor.driver.execute_script("history.back()")
     visitor.wait_for("[role=status]", "")
 
 

@@ -22,7 +22,7 @@ TAG = '<script src="homecrawl/homecrawl.js" defer></script>'
 
 def themed(title, header="", main="", lang="en", head=TAG):
     return f"""<!doctype html><html lang={lang}><meta charset=utf-8><title>{title}</title>
-        <link rel=stylesheet href=/repo/theme.css>{head}<header><b>Harbour</b>{header}</header>
+        <link rel=stylesheet href=theme.css>{head}<header><b>Harbour</b>{header}</header>
         <main><h1>{title}</h1>{main}</main>"""
 
 

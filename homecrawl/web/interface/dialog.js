@@ -35,7 +35,10 @@ async function makeDialog(setting) {
   searcher.open().catch(() => {}); // the first search reports a failure
   const box = new Box(setting, { isCompact: true });
   const dialog = element("dialog", "dialog", { "aria-label": box.input.placeholder }, box.element);
-  const close = () => dialog.close();
+  const close = () => {
+    box.input.blur(); // WebKit would leave the focus there, and `/` would be typed into it
+    dialog.close();
+  };
   box.form.append(button("close", close, strings.get("close")));
   box.onOpen = close;
   dialog.onclose = () => box.events.flush();
