@@ -42,7 +42,8 @@ DIGRAPHS = {"ä": "ae", "ö": "oe", "ü": "ue", "å": "aa", "ø": "oe"}
 _DIGRAPHS = str.maketrans(DIGRAPHS)
 _SPECIAL = re.compile(rf"[{''.join(PLAIN)}{KATAKANA}]|[^\D0-9]")
 # Operators and names such as __init__, which are found although they are not words.
-OPERATOR, SPECIAL_NAME = "[-+*/<>=~!@#%^&|?:]{2,4}", "__[A-Za-z][A-Za-z0-9_]*?__"
+_SIGN = "[-+*/<>=~!@#%^&|?:]"  # written twice below, because `re` finds a plain start faster
+OPERATOR, SPECIAL_NAME = f"{_SIGN}{_SIGN}{{1,3}}", "__[A-Za-z][A-Za-z0-9_]*?__"
 # Seven digits or more, in groups or not.
 LONG_NUMBER, SHORTEST_NUMBER = r"\d(?:[-–\u2010\u2011./ ()]{0,3}\d){6,}", 7
 MOST_GROUPS, LONGEST_LOCAL_NUMBER = 7, 10
@@ -187,7 +188,8 @@ def extras(token: str, its_words: list[str]) -> tuple[list[str], list[str]]:
         return [], list(fold(token)) if len(token) > 1 else []
     parts = [part for word in its_words for part in camel_parts(word)]
     names = [whole(token) if len(its_words) > 1 else token]
-    parts += [part for part in _code_parts(names[0]) if part not in its_words]
+    if not names[0].isalpha():
+        parts += [part for part in _code_parts(names[0]) if part not in its_words]
     if len(its_words) == 1:
         return [], parts
     if "." in token or ":" in token:

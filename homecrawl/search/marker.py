@@ -53,7 +53,9 @@ class Marker:
                 self._forms.setdefault(form, n)
             self._sequences += [(terms, n) for terms in sequences]
             needles: list[str] = []
-            for needle in sorted({_squeeze(form) for form in forms + [t[0] for t in sequences]}):
+            for needle in sorted(
+                {_squeeze(form) for form in forms + [max(t, key=len) for t in sequences]}
+            ):
                 if not needles or not needle.startswith(needles[-1]):
                     needles.append(needle)
             self._needles.append(needles)

@@ -9,7 +9,6 @@ from homecrawl import words
 from homecrawl.search.constants import (
     MOST_WANTS,
     SEMITIC_SCRIPTS,
-    SENTENCE_WORDS,
     SHORTEST_PART,
     SHORTEST_PREFIX,
 )
@@ -213,11 +212,12 @@ def _name_words(items: list[Unit]) -> list[str]:
 
 
 def adjacent_words(items: list[Unit]) -> dict[tuple[str, str], str]:
-    """The pairs that earn a bonus, each with the name of its percentage. A filler word counts in a
-    pair only outside a sentence, where it may be part of a name."""
+    """The pairs that earn a bonus, each with the name of its percentage. A filler word counts only
+    beside another kind of word, and not among those that open a question."""
     subject = [item for item in items if not item.is_filler]
     found = {(one.words[-1], other.words[0]): "pair" for one, other in pairwise(subject)}
-    for one, other in pairwise(items) if len(items) < SENTENCE_WORDS else ():
+    opening = next((n for n, item in enumerate(items) if not item.is_filler), 0)
+    for one, other in pairwise(items[opening:] if opening > 1 else items):
         if one.is_filler != other.is_filler:
             found.setdefault((one.words[-1], other.words[0]), "filler_pair")
     return found

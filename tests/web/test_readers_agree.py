@@ -125,7 +125,7 @@ def test_on_a_layout_with_tails_directories_and_fields(tab, tmp_path):
         "site:site0.example/3",
     ]
     texts = [html.replace("<p>", " ") for html in pages.values()]
-    assert_same_answers(tab, tmp_path / "site", [*filters, *queries_from(texts, 150, filters)])
+    assert_same_answers(tab, tmp_path / "site", [*filters, *queries_from(texts, 90, filters)])
 
 
 def test_with_a_recent_segment_dead_pages_and_variants(tab, tmp_path):

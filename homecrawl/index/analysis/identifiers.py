@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import pairwise
 
 from homecrawl import words
 from homecrawl.index.analysis.stored_text import Passage
@@ -9,6 +10,7 @@ from homecrawl.index.scoring import LineKind
 from homecrawl.site_format import DEFINED_NAME
 
 _LONG_NUMBER = re.compile(words.LONG_NUMBER)
+_NOT_ASCII_DIGITS = bytes(b for b in range(256) if not 48 <= b <= 57)
 _WORD, _NAME = re.compile(r"\w+"), re.compile(DEFINED_NAME)
 _CALL = re.compile(r"(?<![\w.])([A-Za-z_][\w.]*)\((?!s\))")
 
@@ -16,7 +18,7 @@ _CALL = re.compile(r"(?<![\w.])([A-Za-z_][\w.]*)\((?!s\))")
 def joined_numbers(passages: list[Passage]) -> Iterator[Passage]:
     """`(876) 555-0142` as `8765550142` and `5550142`."""
     for passage in passages:
-        if numbers := _LONG_NUMBER.findall(passage.text):
+        if _may_have_a_number(passage.text) and (numbers := _LONG_NUMBER.findall(passage.text)):
             forms = [
                 form for found in numbers for form in words.number_forms(found) if form != found
             ]
@@ -24,18 +26,23 @@ def joined_numbers(passages: list[Passage]) -> Iterator[Passage]:
                 yield Passage("\n".join(forms), LineKind.RESPELT, passage.piece)
 
 
+def _may_have_a_number(text: str) -> bool:
+    """Many times faster than the search."""
+    if not text.isascii():
+        return True
+    return len(text.encode().translate(None, _NOT_ASCII_DIGITS)) >= words.SHORTEST_NUMBER
+
+
 def defined_names(pieces: list[str]) -> Iterator[Passage]:
     """What the headings of the stored text define. `get(key[, default])` with the id `dict.get`
     defines `dict.get`. Without such an id it defines `get`."""
     for number, piece in enumerate(pieces):
         names = []
-        for line in piece.split("\n") if "\t" in piece else ():
-            anchor, tab, heading = line.partition("\t")
-            if not tab:
-                continue
+        for before, after in pairwise(piece.split("\t")):
+            anchor, heading = before[before.rfind("\n") + 1 :], after.partition("\n")[0]
             if _NAME.fullmatch(anchor) and _has_word(heading, anchor.rpartition(".")[2]):
                 names.append(anchor)
-            elif call := _CALL.search(heading):
+            elif "(" in heading and (call := _CALL.search(heading)):
                 names.append(call[1])
         if names:
             yield Passage("\n".join(dict.fromkeys(names)), LineKind.DEFINITION, number)

@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 
 from homecrawl.arrays import bounds
 from homecrawl.index.analysis.document import Document
+from homecrawl.index.analysis.stored_text import Passage
 from homecrawl.index.postings import occurrences, spills
 from homecrawl.index.postings.lexicon import Lexicon
 from homecrawl.index.scoring import Weights
@@ -42,10 +43,15 @@ def invert(
     return occurrences.Postings([length], _combine(words), _combine(sequences)), all_terms
 
 
+def _cost(passage: Passage) -> int:
+    """Each character of Chinese can start a new word, but only about every tenth of English."""
+    return len(passage.text) // 10 if passage.text.isascii() else len(passage.text)
+
+
 def _slices(document: Document) -> Iterator[Document]:
     rest, line = document, 0
     count = len(document.passages)
-    for passages in batched(document.passages, count, _SLICE_CHARACTERS, lambda p: len(p.text)):
+    for passages in batched(document.passages, count, _SLICE_CHARACTERS, _cost):
         end = line + sum(passage.text.count("\n") + 1 for passage in passages)
         yield rest._replace(passages=passages, is_link=document.is_link[line:end])
         rest, line = rest._replace(field_hashes=set(), equivalents=[]), end

@@ -29,6 +29,7 @@ _WORD, _WHOLE, _PART = range(3)
 _ROLE = BitField(shift=0, width=2)
 # The numbers of a form's keys: of its stem, of itself, and where its further ones are listed.
 KEYS = np.dtype([(name, "i4") for name in ("stem", "written", "first_further", "further_count")])
+_WHOLE_ROW = np.dtype("c16")  # any plain type of that size, which numpy copies much faster
 
 
 class Occurrences(NamedTuple):
@@ -100,7 +101,8 @@ class Lexicon(dict[bytes, int]):
         elif chunk.startswith(_OPERATOR_MARK):
             codes.append(forms[bytes.fromhex(text[1:]).decode()] | _WHOLE)
         else:
-            codes.extend(forms[name.lower()] | _WHOLE for name in _SPECIAL_NAME.findall(text))
+            for name in _SPECIAL_NAME.findall(text) if "__" in text else ():
+                codes.append(forms[name.lower()] | _WHOLE)
             for token in words.tokens(text):
                 its_words = words.words(token)
                 for role, found in enumerate((its_words, *words.extras(token, its_words))):
@@ -154,4 +156,4 @@ class Lexicon(dict[bytes, int]):
             rows.append((number(stem), number(own), len(self.further_keys), len(further)))
             self.further_keys.extend(map(number, further))
         known[new] = np.array(rows, KEYS)
-        return known.take(forms)
+        return known.view(_WHOLE_ROW).take(forms).view(KEYS)

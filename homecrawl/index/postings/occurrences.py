@@ -129,7 +129,7 @@ def _words(
 ) -> list[Packed]:
     """The stems, the written forms that differ from them, and the further keys."""
     stem, written = keys["stem"], keys["written"]
-    some = np.flatnonzero(keys["further_count"])
+    some = np.flatnonzero(keys["further_count"] if lexicon.further_keys else [])
     counts = keys["further_count"][some]
     further = np.repeat(keys["first_further"][some], counts) + places(offsets(counts))
     is_same = stem == written

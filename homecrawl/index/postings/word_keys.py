@@ -15,18 +15,28 @@ _WITHOUT_DIGRAPHS = "tr", "fi", "hu", "et"  # their ö is never typed as oe
 
 def word_keys(tag: str, written: str, term: str) -> tuple[str, list[str]]:
     """`written` is in lower case, and `term` is that as the index spells it."""
-    language = language_for(term[0], tag)
-    if words.is_dense(term) or (term.isascii() and not term.isalpha()):
+    if term.isascii() and not term.isalpha():
         return term, []
+    if written.isascii() and (snowball := _only_stemmer(tag)):  # most words
+        stem = snowball.stemWord(term)
+        return (stem if stem.isascii() else words.term(stem)) or term, []
+    if words.is_dense(term):
+        return term, []
+    language = language_for(term[0], tag)
     stem = _stem(language, written, term)
-    if written.isascii() and not language.compounds and not language.beginnings:
-        return stem, []  # most words
     further = dict.fromkeys(_further_keys(language, written, term, stem))
     return stem, [key for key in further if key != stem]
 
 
+@cache
+def _only_stemmer(tag: str) -> "Stemmer.Stemmer | None":
+    """The stemmer for a page's words in ASCII, if their stems are all that they are filed under."""
+    language = language_for("a", tag)
+    return None if language.compounds or language.beginnings else _snowball(language)
+
+
 def _stem(language: Language, written: str, term: str) -> str:
-    if snowball := stemmer(language.stemmer, not language.scripts or language.code == "en"):
+    if snowball := _snowball(language):
         return words.term(snowball.stemWord(written)) or term
     return _without_ending(next(_without_starts(term, language.articles), term), language)
 
@@ -56,10 +66,14 @@ def _further_keys(language: Language, written: str, term: str, stem: str) -> Ite
         yield from (REVERSED + form[::-1] for form in (term, _without_ending(term, language)))
 
 
+def _snowball(language: Language) -> "Stemmer.Stemmer | None":
+    """The Latin words of a language that is not known at all are most likely English."""
+    return _stemmer(language.stemmer) or (None if language.scripts else _stemmer("en"))
+
+
 @cache
-def stemmer(code: str, else_english: bool = False) -> "Stemmer.Stemmer | None":
-    """Snowball's, if it has one. The Latin words of an unknown language are most likely English."""
+def _stemmer(code: str) -> "Stemmer.Stemmer | None":
     try:
         return Stemmer.Stemmer(code, 0)
     except (KeyError, UnicodeError):
-        return Stemmer.Stemmer("en", 0) if else_english else None
+        return None

@@ -3,7 +3,7 @@
 import { DATE_EXAMPLES, NUMBER_EXAMPLES } from "./constants.js";
 import { together } from "./files.js";
 import { filteredPages } from "./filters.js";
-import { afterTab, inOrder, lengthOf, sortedBy } from "./helpers.js";
+import { afterTab, inOrder, lengthOf, longest } from "./helpers.js";
 import { overlaps, united, within } from "./id_ranges.js";
 import { pagesWith } from "./lookup.js";
 import { exactReadings, plainReading } from "./matching.js";
@@ -108,12 +108,12 @@ export class Conditions {
 function hasPhrase({ about, text }, row) {
   const all = [about.name, about.title ?? "", about.description ?? "", text].join("\n");
   const [lines, wanted] = [all.split("\n"), ` ${row.join(" ")} `];
-  const longest = sortedBy(row, (word) => [-lengthOf(word)])[0];
-  const isCharacter = row.length === 1 && lengthOf(longest) === 1 && isDense(longest);
+  const word = longest(row);
+  const isCharacter = row.length === 1 && lengthOf(word) === 1 && isDense(word);
   return fold(all)
     .split("\n")
     .some((folded, n) => {
-      const found = folded.includes(longest) ? terms(afterTab(lines[n])) : [];
+      const found = folded.includes(word) ? terms(afterTab(lines[n])) : [];
       return found.length && (isCharacter || ` ${found.join(" ")} `.includes(wanted));
     });
 }

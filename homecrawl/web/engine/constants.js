@@ -40,7 +40,7 @@ export const PLAIN = {"\u00df": "ss", "\u00e6": "ae", "\u0153": "oe", "\u00f8": 
 export const KATAKANA = "\u30a1-\u30f6";
 export const KANA_DISTANCE = 96;
 export const DIGRAPHS = {"\u00e4": "ae", "\u00f6": "oe", "\u00fc": "ue", "\u00e5": "aa", "\u00f8": "oe"};
-export const OPERATOR = "[-+*/<>=~!@#%^&|?:]{2,4}";
+export const OPERATOR = "[-+*/<>=~!@#%^&|?:][-+*/<>=~!@#%^&|?:]{1,3}";
 export const SPECIAL_NAME = "__[A-Za-z][A-Za-z0-9_]*?__";
 export const LONG_NUMBER = "\\d(?:[-\u2013\\u2010\\u2011./ ()]{0,3}\\d){6,}";
 export const SHORTEST_NUMBER = 7;

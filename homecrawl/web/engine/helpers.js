@@ -73,3 +73,6 @@ export const afterTab = (line) => line.slice(line.lastIndexOf("\t") + 1);
 
 /** In code points, as Python counts. @param {string} text */
 export const lengthOf = (text) => (/[\ud800-\udbff]/.test(text) ? [...text] : text).length;
+
+/** The first of the longest. @param {string[]} texts */
+export const longest = (texts) => sortedBy(texts, (text) => [-lengthOf(text)])[0];

@@ -1,7 +1,7 @@
 // Finds a query's words in a text. The twin of search/marker.py.
 
 import { MINOR_WORD, OPERATOR, REVERSED } from "./constants.js";
-import { sum } from "./helpers.js";
+import { longest, sum } from "./helpers.js";
 import { isOperator } from "./query.js";
 import {
   ANY_JOINERS,
@@ -55,7 +55,7 @@ export class Marker {
       for (const row of rows) this.sequences.push([row, n]);
       /** @type {string[]} */
       const needles = [];
-      for (const needle of [...forms, ...rows.map((row) => row[0])].map(squeeze).sort()) {
+      for (const needle of [...forms, ...rows.map(longest)].map(squeeze).sort()) {
         if (!needles.length || !needle.startsWith(needles[needles.length - 1]))
           needles.push(needle);
       }

@@ -5,7 +5,6 @@ import {
   NAME_SEED,
   REVERSED,
   SEMITIC_SCRIPTS,
-  SENTENCE_WORDS,
   SHORTEST_PART,
   SHORTEST_PREFIX,
   SHORTEST_STEM,
@@ -236,7 +235,8 @@ export function adjacentWords(items) {
   const pair = (/** @type {Unit[]} */ [one, other]) => `${one.words.at(-1)} ${other.words[0]}`;
   const subject = items.filter((item) => !item.isFiller);
   const found = new Map(pairwise(subject).map((two) => [pair(two), "pair"]));
-  for (const two of items.length < SENTENCE_WORDS ? pairwise(items) : []) {
+  const opening = items.findIndex((item) => !item.isFiller);
+  for (const two of pairwise(opening > 1 ? items.slice(opening) : items)) {
     if (!two[0].isFiller !== !two[1].isFiller && !found.has(pair(two)))
       found.set(pair(two), "filler_pair");
   }
