@@ -69,7 +69,7 @@ class Weights(NamedTuple):
     # The body.
     body: float = 96
     k1: float = 1.0
-    b: float = 0.55
+    b: float = 0.6
     pair_b: float = 0.3
     listed: float = 0.3  # a block that is just a link is about the page it leads to
     secondary: float = 0.15
@@ -108,15 +108,16 @@ class Weights(NamedTuple):
     stop_word: float = 0.1
     # For the readers, in percent.
     query_pair: int = 35
+    query_sentence_pair: int = 20  # in a query of more than a few words
     query_name: int = 150
-    query_filler_pair: int = 25  # `for loop`
+    query_filler_pair: int = 20  # `for loop`
     query_subject: int = 100  # as query_name, for the query without its filler words
     query_accent: int = 12_000  # for the accents as typed, of an impact of 1
     query_compound: int = 40
     query_spaced: int = 90  # `event trigger` for `event_trigger`
     query_completion: int = 20
     query_equivalent: int = 55
-    query_partial: int = 50  # what a page keeps of its score with next to none of the words
+    query_partial: int = 35  # what a page keeps of its score with next to none of the words
 
 
 class LineRule(NamedTuple):

@@ -15,6 +15,7 @@ NUMBER_EXAMPLES, DATE_EXAMPLES = "15, <20 or 10..20", "2024-05 or 2020..2024"
 SHORTEST_PREFIX = 3  # for a word that is also known as it stands
 SHORTEST_PART = 4  # of a compound, or of a code without its letters
 SENTENCE_WORDS = 5
+NAME_WORDS = 3  # so few, without the filler words, are more likely one name than a sentence
 SEMITIC_SCRIPTS = "\u0590"  # start here. Their words are marked with what is attached to them
 # A word on so few pages is also looked up as a slip for one on 2 ** LIKELIER times as many.
 RARE_PAGES, LIKELIER, SHORTEST_SUSPECT = 3, 3, 5

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from homecrawl import words
 from homecrawl.search.constants import (
     MOST_WANTS,
+    NAME_WORDS,
     SEMITIC_SCRIPTS,
     SHORTEST_PART,
     SHORTEST_PREFIX,
@@ -205,6 +206,8 @@ def _rescue(lookup: Lookup, want: Want, may_correct: bool) -> list[Want]:
 
 def _name_words(items: list[Unit]) -> list[str]:
     """The query as a heading would have it: without a leading section number."""
+    if len(items) == 1 and items[0].whole.startswith("__"):
+        return []  # a heading "init" is not the name __init__
     terms = [word for item in items for word in item.words]
     while terms and terms[0].isdigit():
         del terms[0]
@@ -215,7 +218,8 @@ def adjacent_words(items: list[Unit]) -> dict[tuple[str, str], str]:
     """The pairs that earn a bonus, each with the name of its percentage. A filler word counts only
     beside another kind of word, and not among those that open a question."""
     subject = [item for item in items if not item.is_filler]
-    found = {(one.words[-1], other.words[0]): "pair" for one, other in pairwise(subject)}
+    kind = "pair" if len(subject) <= NAME_WORDS else "sentence_pair"
+    found = {(one.words[-1], other.words[0]): kind for one, other in pairwise(subject)}
     opening = next((n for n, item in enumerate(items) if not item.is_filler), 0)
     for one, other in pairwise(items[opening:] if opening > 1 else items):
         if one.is_filler != other.is_filler:

@@ -73,7 +73,9 @@ def _answer(index: Index, typed: str, options: _Options, may_correct: bool) -> A
         if corrected := corrections.with_words(typed, [(w.unit, w.corrected) for w in wants]):
             answer = _answer(index, corrected, options, may_correct=False)
             exact = corrections.without_corrections(typed, [w.unit for w in wants if w.corrected])
-            return answer._replace(query=typed, corrected=corrected, exact_query=exact)
+            return answer._replace(
+                query=typed, corrected=corrected, exact_query=exact, suggestion=None
+            )
         tail_bytes = budget.tail_bytes * max(1, -(-options.limit // RESULTS_PER_BUDGET))
         if not attempt and _heads_suffice(index, query, wants, options.limit):
             tail_bytes = 0

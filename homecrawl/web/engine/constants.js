@@ -66,6 +66,7 @@ export const DATE_EXAMPLES = "2024-05 or 2020..2024";
 export const SHORTEST_PREFIX = 3;
 export const SHORTEST_PART = 4;
 export const SENTENCE_WORDS = 5;
+export const NAME_WORDS = 3;
 export const SEMITIC_SCRIPTS = "\u0590";
 export const RARE_PAGES = 3;
 export const LIKELIER = 3;

@@ -3,6 +3,7 @@
 import {
   MOST_WANTS,
   NAME_SEED,
+  NAME_WORDS,
   REVERSED,
   SEMITIC_SCRIPTS,
   SHORTEST_PART,
@@ -225,6 +226,7 @@ function rescue(lookup, want, mayCorrect) {
 
 /** @param {Unit[]} items */
 function nameWords(items) {
+  if (items.length === 1 && items[0].whole.startsWith("__")) return "";
   const row = items.flatMap((item) => item.words);
   while (row.length && isNumber(row[0])) row.shift();
   return row.join(" ");
@@ -234,7 +236,8 @@ function nameWords(items) {
 export function adjacentWords(items) {
   const pair = (/** @type {Unit[]} */ [one, other]) => `${one.words.at(-1)} ${other.words[0]}`;
   const subject = items.filter((item) => !item.isFiller);
-  const found = new Map(pairwise(subject).map((two) => [pair(two), "pair"]));
+  const kind = subject.length <= NAME_WORDS ? "pair" : "sentence_pair";
+  const found = new Map(pairwise(subject).map((two) => [pair(two), kind]));
   const opening = items.findIndex((item) => !item.isFiller);
   for (const two of pairwise(opening > 1 ? items.slice(opening) : items)) {
     if (!two[0].isFiller !== !two[1].isFiller && !found.has(pair(two)))

@@ -152,7 +152,8 @@ async function answer(index, typed, options, mayCorrect) {
     if (corrected) {
       const changed = wants.filter((want) => want.corrected).map((want) => want.unit);
       const found = await answer(index, corrected, options, false);
-      return { ...found, query: typed, corrected, exact_query: withoutCorrections(typed, changed) };
+      const exact_query = withoutCorrections(typed, changed);
+      return { ...found, query: typed, corrected, exact_query, suggestion: null };
     }
     let tailBytes =
       TAIL_BYTES * lookup.budgets * Math.max(1, Math.ceil(limit / RESULTS_PER_BUDGET));
