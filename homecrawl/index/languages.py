@@ -79,8 +79,9 @@ def language_for(letter: str, tag: str) -> Language:
     return language(_LANGUAGE_OF_SCRIPT.get(its_script, tag))
 
 
-def sure_fillers(tag: str) -> list[str]:
-    return [word for word in language(tag).fillers if not word.endswith(ALSO_A_NOUN)]
+def also_nouns(tag: str) -> set[str]:
+    """The filler words that can be a query's subject too."""
+    return {word[:-1] for word in language(tag).fillers if word.endswith(ALSO_A_NOUN)}
 
 
 def describe_languages(tags: Iterable[str], letters: str) -> list[dict[str, object]]:

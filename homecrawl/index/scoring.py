@@ -100,14 +100,14 @@ class Weights(NamedTuple):
     inner: float = 0.2
     # Priors.
     page_rank: float = 0.25
-    hub: float = 0.4  # taken from a page that is all links
+    hub: float = 0.3  # taken from a page that is all links
     archive: float = 0.25
     age: float = 0.06  # from the oldest page to the newest
     superseded: float = 0.25  # taken from a page with many newer editions, and half for one
     unfetched: float = 0.3
     stop_word: float = 0.1
     # For the readers, in percent.
-    query_pair: int = 35
+    query_pair: int = 40
     query_sentence_pair: int = 20  # in a query of more than a few words
     query_name: int = 150
     query_filler_pair: int = 20  # `for loop`
@@ -117,7 +117,7 @@ class Weights(NamedTuple):
     query_spaced: int = 90  # `event trigger` for `event_trigger`
     query_completion: int = 20
     query_equivalent: int = 55
-    query_partial: int = 35  # what a page keeps of its score with next to none of the words
+    query_partial: int = 45  # what a page keeps of its score with next to none of the words
 
 
 class LineRule(NamedTuple):

@@ -18,7 +18,7 @@ from numpy.typing import NDArray
 
 from homecrawl.arrays import Flags, bounds, distinct, offsets, packed
 from homecrawl.index import scoring
-from homecrawl.index.languages import sure_fillers
+from homecrawl.index.languages import also_nouns
 from homecrawl.index.postings import vocabulary
 from homecrawl.index.postings.shards import Ints, Layout, Lists, Shard
 from homecrawl.index.postings.spills import (
@@ -37,7 +37,7 @@ from homecrawl.site_format import ACCENTED, ALIAS, BLOCK_BITS, EQUIVALENT
 _MOST_PARTITIONS = 300  # each reads from every spill, so a huge crawl gets larger ones
 _BYTES_PER_ROW = 2
 _ROWS_AT_ONCE = 50_000
-_STOP_WORDS = sorted(word.encode() for word in sure_fillers("en"))
+_STOP_WORDS = sorted(word.encode() for word in scoring.STOP_WORDS - also_nouns("en"))
 
 
 class Context(NamedTuple):

@@ -21,6 +21,8 @@ from homecrawl.index.site.output import Output
 from homecrawl.index.tuning import Tuning
 from homecrawl.workers.process import give_back_memory
 
+_BYTES_PER_WORD = 7
+
 
 class Segment(NamedTuple):
     """A segment that has been written."""
@@ -82,6 +84,10 @@ def _plan_merge(
         blocks.placement(plan.priors[division.to_write]),
         work.scratch / "placement.npz",
     )
+    # A listing has lost the text that it borrows. The rest must not score as on a short page.
+    listings = np.flatnonzero(~plan.is_counted[division.to_write])
+    words_before = plan.sizes[division.to_write][listings] // _BYTES_PER_WORD
+    np.maximum.at(placement.lengths, blocks.page_of[listings], words_before.astype(np.uint32))
     np.savez(path, **placement._asdict())
     if division.base:  # so that the scores of both segments compare
         mean_length = division.base.mean_length
