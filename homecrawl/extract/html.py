@@ -43,7 +43,7 @@ def read_html(tree: Tree, settings: Settings) -> Page:
         rule = markup.with_marked_parts(tree, rule)
     _read_text_and_links(tree, rule)
     page.defined = [one_line(node.text_lexbor()[:LONGEST_HEADING]) for node in tree.defined]
-    if len(page.main_text) < features.LITTLE_TEXT:
+    if page.main_size < features.LITTLE_TEXT:
         page.features = features.find_features(tree)
     add_default_fields(page, settings.fields, file_types.HTML, date, site_name)
     return page

@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections import Counter, defaultdict
-from functools import cache
+from functools import cache, lru_cache
 from typing import NamedTuple
 
 from homecrawl import urls
@@ -73,6 +73,7 @@ def _is_tag(text: str) -> bool:
     return found is not None and found[1].lower() in _CODES
 
 
+@lru_cache(maxsize=1)  # several steps ask about the page at hand
 def language_in_url(url: str) -> UrlLanguage | None:
     """From a parameter, one of the first folders, or a subdomain."""
     bare = urls.bare(url)
@@ -120,9 +121,12 @@ def language_of_text(text: str) -> str:
     words, languages_of = set(_WORD.findall(sample)), _languages_of_word()
     hits: Counter[str] = Counter()
     scores: dict[str, float] = defaultdict(float)
-    for word in words:
-        # A single Latin letter is on many lists, and is more often an initial or a variable.
-        for code in (codes := languages_of.get(word, ())) if len(word) > 1 else ():
+    # A single Latin letter is on many lists, and is more often an initial or a variable.
+    known = [languages_of[word] for word in words & languages_of.keys() if len(word) > 1]
+    if len(known) < max(_LEAST_FUNCTION_WORDS, _LEAST_SHARE * len(words)):
+        return ""
+    for codes in known:
+        for code in codes:
             hits[code] += 1
             scores[code] += len(codes) ** -0.5
     best, second = [*sorted(scores, key=lambda code: (-scores[code], code)), "", ""][:2]

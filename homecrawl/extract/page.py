@@ -107,8 +107,13 @@ class Page(Struct):
     @property
     def heading(self) -> str:
         """The first of the highest headings in the main text."""
-        main = [section for section in self.sections if not section.is_secondary]
-        return next((s.heading for level in range(1, TERM) for s in main if s.level == level), "")
+        highest, heading = TERM, ""
+        for section in self.sections:
+            if 0 < section.level < highest and not section.is_secondary:
+                highest, heading = section.level, section.heading
+                if highest == 1:
+                    break
+        return heading
 
     @property
     def text(self) -> str:
@@ -119,6 +124,11 @@ class Page(Struct):
     def main_text(self) -> str:
         """The text without comments, teasers, sidebars, footers and the like."""
         return _joined([section for section in self.sections if not section.is_secondary])
+
+    @property
+    def main_size(self) -> int:
+        """In characters."""
+        return sum([len(s.heading) + len(s.text) for s in self.sections if not s.is_secondary])
 
     def lines(self) -> Iterator[tuple[Section, bool, str]]:
         """Each heading and block in order, with its section and whether it is the heading."""

@@ -15,8 +15,8 @@ LONGEST_HEADING = 300
 _LEVELS = {"h1": 1, "h2": 2, "h3": 3, "h4": 4}
 _LAST_SECTION_MARK = ord(CONTENT_END)
 _BLANK_CONTROLS = bytes(32 if _LAST_SECTION_MARK < b < 32 or b == 127 else b for b in range(256))
-_UPPER_BLANKS = re.compile(rb"\xc2[\x80-\xa0]")  # the C1 controls, and the no-break space
-_ZERO_WIDTH_SPACE = "\u200b".encode()
+_C1_CONTROL = re.compile(rb"\xc2[\x80-\x9f]")
+_NO_BREAK_SPACE, _ZERO_WIDTH_SPACE = "\u00a0".encode(), "\u200b".encode()
 _STRAY_MARKS = re.compile(f"[{START}-{CONTENT_END}]")
 _CONTENT_MARK = re.compile(f"([{CONTENT_START}{CONTENT_END}])")
 _MARKED_LINK = re.compile(
@@ -144,7 +144,8 @@ def _only_content(text: str) -> str:
 def _as_lines(text: str) -> str:
     """A line for each block, with single spaces between the words."""
     # As bytes, because a single wide character would slow every step on the whole string.
-    data = _UPPER_BLANKS.sub(b" ", text.encode().translate(_BLANK_CONTROLS))
+    data = text.encode().translate(_BLANK_CONTROLS).replace(_NO_BREAK_SPACE, b" ")
+    data = _C1_CONTROL.sub(b" ", data)
     data = b" ".join([b" ".join(part) for part in words.split_in_slices(data) if part])
     data = data.replace(_ZERO_WIDTH_SPACE, b"")
     return b"\n".join(filter(None, map(bytes.strip, data.split(BREAK.encode())))).decode()

@@ -24,6 +24,8 @@ class _Group(IntEnum):
     ITEMS = 0  # blocks that end where the next begins
     BLOCKS = auto()
     MAINS = auto()
+    CODE = auto()
+    FORMULAS = auto()
     PARAGRAPHS = auto()  # blocks whose class may say that they are not main text
     BOXES = auto()
     HEADINGS = auto()
@@ -39,9 +41,11 @@ class _Group(IntEnum):
 
 _TAGS = {
     _Group.ITEMS: "td th br hr option",
-    _Group.BLOCKS: "li dd pre ol dl blockquote details summary figure caption "
+    _Group.BLOCKS: "li dd ol dl blockquote details summary figure caption "
     "address fieldset legend center article menu hgroup",
     _Group.MAINS: "main",
+    _Group.CODE: "pre",
+    _Group.FORMULAS: "math",
     _Group.PARAGRAPHS: "p figcaption",
     _Group.BOXES: "div ul section aside header footer nav form table dialog",
     _Group.HEADINGS: "h1 h2 h3 h4 h5 h6 dt",
@@ -100,7 +104,8 @@ class Tree:
                 groups[group_of[tag]].append(node)
         self.items = groups[_Group.ITEMS]
         self._mains, self.paragraphs = groups[_Group.MAINS], groups[_Group.PARAGRAPHS]
-        self.blocks = groups[_Group.BLOCKS] + self._mains
+        self.code, self.formulas = groups[_Group.CODE], groups[_Group.FORMULAS]
+        self.blocks = groups[_Group.BLOCKS] + self._mains + self.code
         self.boxes, self.headings = groups[_Group.BOXES], groups[_Group.HEADINGS]
         self.defined, self.times = groups[_Group.DEFINED], groups[_Group.TIMES]
         self.links, self.frames = groups[_Group.LINKS], groups[_Group.FRAMES]

@@ -12,11 +12,8 @@ _SHORT_NOTICE = 300  # characters in a <noscript>; a longer one is the page itse
 _WORDS_IN_A_QUESTION = 4
 _OPENS_A_PANEL = {"aria-expanded", "aria-controls", "data-toggle", "data-bs-toggle"}
 _HEADINGS = "h1", "h2", "h3", "h4", "h5", "h6", "dt", "summary"
-# Selectors, each under a piece of source without which it cannot match.
-_DECORATION = {
-    "material-": ".material-icons,[class*=material-icons-],[class*=material-symbols]",
-    "<math": "annotation,annotation-xml,.katex-mathml + .katex-html",  # the formula once more
-}
+_ICON_FONT = ".material-icons,[class*=material-icons-],[class*=material-symbols]"
+_FORMULA_ONCE_MORE = "annotation,annotation-xml,.katex-mathml + .katex-html"
 _GUTTER = (
     ".linenos,.lineno,td.gutter,.rouge-gutter,.line-numbers-rows,span.line-number,td.line-numbers,"
     "span.ln,span.lnt,.hljs-ln-numbers"
@@ -77,11 +74,14 @@ def _is_a_question(button: LexborNode) -> bool:
 
 
 def _drop_decoration(tree: Tree) -> None:
+    """A search of the source spares most pages the slower queries."""
     source = tree.source
     found: list[LexborNode] = []
-    if selectors := [selector for sign, selector in _DECORATION.items() if sign in source]:
-        found += tree.document.css(",".join(selectors))
-    if "<pre" in source and any(sign in source for sign in _SIGNS_OF_A_GUTTER):
+    if "material-" in source:
+        found += tree.document.css(_ICON_FONT)
+    if tree.formulas:
+        found += tree.document.css(_FORMULA_ONCE_MORE)
+    if tree.code and any(sign in source for sign in _SIGNS_OF_A_GUTTER):
         found += tree.document.css(_GUTTER)
     if "aria-hidden" in source:
         found += filter(_is_icon, tree.document.css(":is(span,i,a)[aria-hidden=true]"))

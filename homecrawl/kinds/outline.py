@@ -6,7 +6,7 @@ from array import array
 from collections import Counter
 from collections.abc import Iterator
 from enum import IntEnum
-from itertools import compress, count
+from itertools import compress, count, repeat
 
 from msgspec import Struct
 
@@ -40,7 +40,7 @@ class Role(IntEnum):
     SECONDARY = 3
 
 
-_TEXT, _NAME, _LINK, _ = map(int, Role)  # as plain numbers, for the loops over every line
+_TEXT, _NAME, _LINK, _SECONDARY = map(int, Role)  # as plain numbers, for the loops over every line
 _IS_MAIN = bytes(role != Role.SECONDARY for role in range(256))
 _AS_TEXT, _AS_SECONDARY = bytes([Role.TEXT]), bytes([Role.SECONDARY])
 
@@ -88,12 +88,13 @@ def lines_and_roles(page: Page) -> tuple[list[str], bytearray]:
     lines, roles = list[str](), bytearray()
     title, heading = page.title.lower(), page.heading
     for section in page.sections:
-        its_lines = section.lines
-        roles += (_AS_SECONDARY if section.is_secondary else _AS_TEXT) * len(its_lines)
-        if not section.is_secondary and (name := section.heading):
+        if name := section.heading:
             is_name = name == heading or name.lower() in title
-            roles[len(lines)] = _NAME if is_name else _TEXT
-        lines += its_lines
+            roles.append(_SECONDARY if section.is_secondary else _NAME if is_name else _TEXT)
+            lines.append(name)
+        if section.text:
+            lines += (blocks := section.text.split("\n"))
+            roles += (_AS_SECONDARY if section.is_secondary else _AS_TEXT) * len(blocks)
     is_link = map({link.text for link in page.links}.__contains__, lines)
     for n in compress(count(), is_link):
         if roles[n] == _TEXT or (roles[n] == _NAME and lines[n].lower() not in title):
@@ -103,7 +104,7 @@ def lines_and_roles(page: Page) -> tuple[list[str], bytearray]:
 
 def outline(page: Page) -> Outline:
     main = [section for section in page.sections if not section.is_secondary]
-    main_size = sum(len(section.heading) + len(section.text) for section in main)
+    main_size = page.main_size
     lines, roles = lines_and_roles(page)
     middle = slice(EDGE_LINES, max(EDGE_LINES, len(lines) - EDGE_LINES))
     between = list(compress(lines[middle], roles[middle].translate(_IS_MAIN)))
@@ -112,7 +113,7 @@ def outline(page: Page) -> Outline:
         is_home(page.url),
         not (page.title or lines or page.links),
         array("I", map(zlib.crc32, map(str.encode, lines))).tobytes(),
-        array("H", [min(len(line), _LONGEST_SIZE) for line in lines]).tobytes(),
+        array("H", map(min, map(len, lines), repeat(_LONGEST_SIZE))).tobytes(),
         bytes(roles),
         sum(map(len, between)),
         sum(map(zlib.crc32, map(str.encode, between))),

@@ -2,6 +2,7 @@
 
 import re
 import zlib
+from functools import lru_cache
 from urllib.parse import unquote
 
 from homecrawl import urls
@@ -49,6 +50,7 @@ def without_echoes(line: str, its_echoes: list[str]) -> str:
     return _CLOCK_OR_ID.sub("", line)
 
 
+@lru_cache(maxsize=1000)  # the same lines start and end many pages
 def is_counter(line: str) -> bool:
     """Such as "Visitors: 10,482", or the time at which the page was made."""
     return len(line) <= _LONGEST_COUNTER and bool(_DIGIT.search(line) and _COUNTER.search(line))
