@@ -15,7 +15,7 @@ from homecrawl.extract.titles import title_parts
 from homecrawl.kinds.volatile import DATE, YEAR, line_hash
 
 NAMES_OF_A_PAGE, OPENINGS_OF_A_PAGE, OPENINGS_OF_AN_ENTRY = 2, 8, 3
-MOST_ENTRIES = 200
+_MOST_ENTRIES = 200
 _OPENING_WORDS, _OPENING_BYTES, _OPENING_SEARCHED = 4, 20, 60
 _PUNCTUATION = string.punctuation.encode() + "‘’“”–—…".encode()
 _MOST_LINES = 2000  # that are searched for a link beside other text
@@ -163,7 +163,7 @@ def find_entries(page: Page, main: Sequence[Section]) -> Entries:
                 found[0].name_size += len(heading)
             entries += found
             lines_read += read
-        if len(entries) >= MOST_ENTRIES:
+        if len(entries) >= _MOST_ENTRIES:
             # Prose may follow a table of contents, so the links bound the estimate.
             estimate = min(len(entries) * line_count // lines_read, targets.count)
             return Entries(entries, max(estimate, len(entries)))
@@ -187,7 +187,7 @@ def _entries_without_headings(
     for read, line in enumerate(lines):
         name, rest = texts.split(line)
         if name:
-            if found_before + len(entries) >= MOST_ENTRIES:
+            if found_before + len(entries) >= _MOST_ENTRIES:
                 return entries, read
             entries.append(_entry(line, name, targets.take(name)))
         if entries and rest:

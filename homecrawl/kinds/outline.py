@@ -14,7 +14,7 @@ from homecrawl import urls
 from homecrawl.extract.features import LITTLE_TEXT
 from homecrawl.extract.page import Feature, Page, Section
 from homecrawl.kinds import volatile
-from homecrawl.kinds.entries import MOST_ENTRIES, ListEntry, find_entries
+from homecrawl.kinds.entries import ListEntry, find_entries
 from homecrawl.kinds.volatile import line_hash
 from homecrawl.kinds.wording import Notice, find_notice
 
@@ -23,6 +23,7 @@ _LONGEST_SIZE = 2**16 - 1
 _LEAST_LISTED_SHARE = 0.3  # of the main text; with less in entries, they are not kept
 _LEAST_LINKED_SHARE, _LINKED_BESIDE_EXCERPTS = 0.08, 0.02  # the same, in the texts of its links
 _LONG_PAGE, _FIRST_SECTIONS = 8000, 5
+_TEASER_SHARE = 0.4
 _END_OF_A_LINK = 4  # characters
 _LETTERS_COUNTED = 50
 _WORDS_IN_A_TITLE = 3  # a shorter link is a step to the next day or month
@@ -147,14 +148,17 @@ def _kept_entries(page: Page, main: list[Section], main_size: int) -> list[ListE
 
 
 def _has_teaser_headings(main: list[Section], link_texts: set[str]) -> bool:
-    """A heading that is a link, or several sections that end in one, such as "Read more"."""
-    if not link_texts.isdisjoint([section.heading for section in main]):
+    """Many headings of one level are links, or their sections end in one, such as "Read more"."""
+    headings = Counter([section.level for section in main])
+    linked = Counter([section.level for section in main if section.heading in link_texts])
+    if any(count >= _TEASER_SHARE * headings[level] for level, count in linked.items()):
         return True
-    if len(main) > MOST_ENTRIES:
-        return False
-    endings = Counter(section.text[-_END_OF_A_LINK:] for section in main if section.text)
-    ending, count = max(endings.items(), key=lambda item: item[1], default=("", 0))
-    return count > 1 and any(text.endswith(ending) for text in link_texts)
+    endings = Counter([(s.level, s.text[-_END_OF_A_LINK:]) for s in main if s.text])
+    return any(
+        count >= max(2, _TEASER_SHARE * headings[level])
+        and any(text.endswith(ending) for text in link_texts)
+        for (level, ending), count in endings.most_common(1)
+    )
 
 
 def _describe_short_page(found: Outline, page: Page, lines: list[str]) -> None:
