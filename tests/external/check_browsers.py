@@ -41,7 +41,7 @@ class Visitor:
 
     def each(self, selector, expression="node.textContent"):
         script = f"{FIND} return find(document).map((node) => {expression})"
-        return self.driver.execute_script(script, selector)
+        return self.driver.execute_script(script, selector) or []  # None while a page loads
 
     def wait_for(self, selector, wanted, expression="node.textContent"):
         """Until the first element that matches gives this."""
