@@ -5,7 +5,8 @@ import re
 from homecrawl import urls
 
 HTML, SITEMAP = "html", "xml"
-DOCUMENTS = ("pdf", "docx", "rtf", "txt")
+DOCUMENT_ENDINGS = ("pdf", "docx", "rtf")  # not .txt, which may be a sitemap
+DOCUMENTS = (*DOCUMENT_ENDINGS, "txt")
 KINDS = (HTML, SITEMAP, *DOCUMENTS)  # also the extensions of bodies in the cache
 SNIFF_BYTES = 1024
 _FEW_BYTES = 16

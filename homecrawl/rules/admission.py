@@ -8,7 +8,7 @@ from typing import NamedTuple
 import msgspec
 
 from homecrawl import urls
-from homecrawl.extract.file_types import ASSETS
+from homecrawl.extract.file_types import ASSETS, DOCUMENT_ENDINGS
 from homecrawl.reasons import Reason, Refusal
 from homecrawl.rules.filters import Filters
 from homecrawl.rules.logins import Logins, looks_like_logout
@@ -228,7 +228,7 @@ class Admission:
         ending = urls.extension(url)
         if ending in ASSETS and not re.search(r"/[A-Z]\w+:[^/]*$", url):  # a wiki's File:x.png
             return Refusal(Reason.NOT_A_PAGE, f"a .{ending} file")
-        if ending in ("pdf", "docx", "rtf") and not self.settings.crawl.documents:
+        if ending in DOCUMENT_ENDINGS and not self.settings.crawl.documents:
             return DOCUMENTS_OFF
         return None
 
