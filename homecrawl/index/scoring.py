@@ -78,7 +78,7 @@ class Weights(NamedTuple):
     lead: float = 48
     headings: float = 60
     title: float = 55
-    links: float = 50
+    links: float = 65
     url: float = 32
     meta: float = 20
     site: float = 110
@@ -99,8 +99,8 @@ class Weights(NamedTuple):
     lead_position: float = 0.4
     inner: float = 0.2
     # Priors.
-    page_rank: float = 0.25
-    hub: float = 0.3  # taken from a page that is all links
+    page_rank: float = 0.2
+    hub: float = 0.4  # taken from a page that is all links
     archive: float = 0.25
     age: float = 0.06  # from the oldest page to the newest
     superseded: float = 0.25  # taken from a page with many newer editions, and half for one
