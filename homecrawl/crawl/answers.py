@@ -83,7 +83,9 @@ class HeaderLinks(NamedTuple):
 
 def header_links(url: str, response: Response) -> HeaderLinks:
     """From `Link` (RFC 8288) and `Refresh`."""
-    found = HeaderLinks(list(filter(None, [response.refresh_target(url)])), [])
+    found = HeaderLinks([], [])
+    if response.header("refresh") and (later := response.refresh_target(url)):
+        found.pages.append(later)
     for address, rest in _HEADER_LINK.findall(response.header("link")):
         values = {name.lower(): a or b for name, a, b in _LINK_PARAMETER.findall(rest)}
         relations = set(values.get("rel", "").lower().split())

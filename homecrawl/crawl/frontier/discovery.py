@@ -184,6 +184,9 @@ class Discovery:
             known = recent.get(url)
             if known and known.depth <= depth and not known.is_outside:
                 continue  # nearly every link
+            if known and known.is_outside and known.depth <= depth and hops_left is None:
+                self._outside_links[urls.host(url)] += 1
+                continue
             found = Record(url, depth, hops_left, parent)
             if known.is_outside if known else admission.reach(url) is None:
                 self._outside_links[urls.host(url)] += 1

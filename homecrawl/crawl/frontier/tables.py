@@ -32,7 +32,7 @@ CREATE TABLE totals (
     PRIMARY KEY (host, folder, pattern, state, reason, brought)
 ) WITHOUT ROWID;
 CREATE TABLE links (page INTEGER UNIQUE, fingerprints BLOB);
-CREATE TABLE families (id INTEGER PRIMARY KEY, host TEXT, family BLOB);
+CREATE TABLE families (id INTEGER PRIMARY KEY, host TEXT, family BLOB NOT NULL);
 CREATE TABLE patterns (id INTEGER PRIMARY KEY, host TEXT, yields BLOB NOT NULL);
 CREATE TABLE passages (hash INTEGER PRIMARY KEY, page INTEGER);
 CREATE TABLE checks (page INTEGER PRIMARY KEY, time REAL);

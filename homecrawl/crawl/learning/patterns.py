@@ -56,30 +56,39 @@ def stable_id(text: str) -> int:
     return int.from_bytes(blake2b(text.encode(), digest_size=8).digest(), "little", signed=True)
 
 
-@lru_cache(maxsize=2000)
 def _generalized(value: str) -> str:
     if namespace := _NAMESPACE.match(value):
         value = namespace[1] + ANY
     if len(value) > _LONGEST_VALUE:
         return ANY
-    return _DIGITS.sub(lambda found: found[1] or NUMBER, value)
+    return value if value.isalpha() else _DIGITS.sub(lambda found: found[1] or NUMBER, value)
+
+
+def _one_folder(number: int, name: str) -> tuple[str, tuple[Feature, ...]]:
+    """Its part of the skeleton, and its value if it has one."""
+    if not name or _ONLY_NUMBERS.fullmatch(name):
+        return f"/{name and NUMBER}", ()
+    return f"/{ANY}", ((f"/{number}", _generalized(name)),)
+
+
+@lru_cache(maxsize=2000)
+def _folders(address: str) -> tuple[Parts, int]:
+    """The parts of a URL up to its last slash, which many URLs share, and how deep that is."""
+    _, _, host, *names = address.split("/")
+    found = [_one_folder(number, name) for number, name in enumerate(names[:_DEEPEST])]
+    values = tuple(value for _, its_values in found for value in its_values)
+    return Parts(host, "".join([part for part, _ in found]), values), len(names)
 
 
 @lru_cache(maxsize=2000)
 def take_apart(url: str) -> Parts:
     address, mark, query = url.partition("?")
-    _, _, host, *folders = address.split("/")
-    ending = found[0] if (found := _ENDING.search(folders[-1])) else ""
-    folders[-1] = folders[-1].removesuffix(ending)
-    skeleton, values = [""], []
-    for number, folder in enumerate(folders[:_DEEPEST]):
-        if not folder or _ONLY_NUMBERS.fullmatch(folder):
-            skeleton.append(folder and NUMBER)
-        else:
-            skeleton.append(ANY)
-            values.append((f"/{number}", _generalized(folder)))
-    if len(folders) > _DEEPEST:
-        skeleton.append(DEEPER)
+    folder, _, name = address.rpartition("/")
+    (host, skeleton, above), depth = _folders(folder)
+    ending = found[0] if (found := _ENDING.search(name)) else ""
+    is_deep = depth >= _DEEPEST
+    last, own = (f"/{DEEPER}", ()) if is_deep else _one_folder(depth, name.removesuffix(ending))
+    values = [*above, *own]
     if query:
         for parameter in sorted(query.split("&"))[:_MOST_PARAMETERS]:
             name, has_value, value = parameter.partition("=")
@@ -87,7 +96,7 @@ def take_apart(url: str) -> Parts:
             if has_value:
                 is_number = _ONLY_NUMBERS.fullmatch(value)
                 values.append((f"{name}=", ANY if is_number else _generalized(value)))
-    return Parts(host, "/".join(skeleton) + ending + mark, tuple(values))
+    return Parts(host, skeleton + last + ending + mark, tuple(values))
 
 
 class Place(Struct, array_like=True):
@@ -95,19 +104,29 @@ class Place(Struct, array_like=True):
 
     total: int = 0
     counts: dict[str, int] = field(default_factory=dict)
+    kept: set[str] = field(default_factory=set)  # those that name a kind of page, not just one
 
     def add(self, value: str) -> None:
         self.total += 1
-        self.counts[value] = self.counts.get(value, 0) + 1
-        if len(self.counts) > _MOST_VALUES:
-            commonest = sorted(self.counts.items(), key=lambda item: -item[1])
-            self.counts = dict(commonest[: _MOST_VALUES // 2])
+        counts = self.counts
+        counts[value] = count = counts.get(value, 0) + 1
+        if len(counts) <= _FEW_VALUES:
+            self.kept.add(value)
+            return
+        if len(counts) > _MOST_VALUES:
+            commonest = sorted(counts, key=counts.__getitem__, reverse=True)[: _MOST_VALUES // 2]
+            self.counts = counts = {common: counts[common] for common in commonest}
+        is_no_longer_few = count == 1 and len(counts) == _FEW_VALUES + 1
+        if is_no_longer_few or self.total % _MOST_VALUES == 0:
+            self.kept = {kept for kept in self.kept if self._is_common(counts.get(kept, 0))}
+        elif count >= _COMMON_COUNT and value not in self.kept and self._is_common(count):
+            self.kept.add(value)
 
-    def tells_apart(self, value: str) -> bool:
-        """Whether the value names a kind of page, and not just one page."""
-        if len(self.counts) <= _FEW_VALUES:
-            return True
-        return self.counts.get(value, 0) >= max(_COMMON_COUNT, _COMMON_SHARE * self.total)
+    def _is_common(self, count: int) -> bool:
+        return count >= _COMMON_COUNT and count >= _COMMON_SHARE * self.total
+
+
+_NOWHERE = Place()
 
 
 class Family(Struct, array_like=True):
@@ -117,21 +136,22 @@ class Family(Struct, array_like=True):
     places: dict[str, Place] = field(default_factory=dict)
 
     def add(self, parts: Parts) -> None:
-        for place, value in parts.values:
-            if place.endswith("=") and not self._tells_apart(_NAMES, place[:-1]):
-                continue  # made-up parameter names would fill the memory
-            self.places.setdefault(place, Place()).add(value)
-
-    def _tells_apart(self, place: str, value: str) -> bool:
-        return place in self.places and self.places[place].tells_apart(value)
+        places = self.places
+        for name, value in parts.values:
+            if name not in places:
+                if name[-1] == "=" and name[:-1] not in places[_NAMES].kept:
+                    continue  # made-up parameter names would fill the memory
+                places[name] = Place()
+            places[name].add(value)
 
     def features(self, parts: Parts) -> tuple[Feature, ...]:
-        found = {}
-        for place, value in parts.values:
-            if self._tells_apart(place, value) and value != ANY:
-                found[place, value] = True
-            elif not place.endswith("="):
-                found[place, ANY] = True
+        found, places = {}, self.places
+        for feature in parts.values:
+            name, value = feature
+            if value in places.get(name, _NOWHERE).kept and value != ANY:
+                found[feature] = True
+            elif name[-1] != "=":
+                found[name, ANY] = True
         return tuple(found)
 
     def constants(self) -> list[Feature]:

@@ -45,8 +45,9 @@ _SURE = (Yield.NOINDEX, Yield.LISTING)
 _USEFUL_FOR_ANOTHER_TRIAL, _MOST_EXTRA_TRIALS, _USUAL_GAPS = 20, 2, 5
 _FEATURE_TRIAL = 0.25  # of a pattern's trial, for each feature that is new to a barren family
 _SAMPLE_SPACING, _SURE_SAMPLE_SPACING = 2, 12  # sample n comes after this times n² URLs
-_MISSES_TO_DOUBT, _HITS_TO_TRUST, _SPOT_CHECK_EVERY = 3, 3, 32
+_MISSES_TO_DOUBT, _HITS_TO_TRUST, _SPOT_CHECK_EVERY = 3, 3, 64
 _UNREAD_ON_CREDIT = 8
+_MOST_ADVISED = 2000
 _ANCESTORS_CREDITED = 4
 
 
@@ -67,7 +68,7 @@ class Yields(msgspec.Struct, array_like=True):
 
     @property
     def id(self) -> int:
-        return stable_id(repr(self.pattern))
+        return stable_id(repr(tuple(self.pattern)))
 
     @property
     def is_barren(self) -> bool:
@@ -118,6 +119,7 @@ class Learner:
         self._yields: dict[str, dict[Pattern, Yields]] = {}  # by host
         self._changed_families: dict[int, str] = {}  # with their hosts
         self._changed_yields: dict[int, Yields] = {}
+        self._advised: dict[str, _Patterns] = {}  # of the URLs that are being fetched
         self._patterns_of = lru_cache(maxsize=2000)(self._look_up_patterns)
         frontier.before_commit(self._write)
 
@@ -178,9 +180,11 @@ class Learner:
         patterns = self._patterns(record)
         exact = patterns.exact
         record.pattern = shown(exact.pattern)
+        self._advised[record.url] = patterns
         is_doubtful = exact.misses >= _MISSES_TO_DOUBT and not exact.is_mostly_useful
         barren = _barren(patterns)
         if (is_doubtful or barren) and record.priority is Priority.NORMAL:
+            del self._advised[record.url]
             return Advice.DEMOTE
         if barren and may_put_off and not record.is_sample:
             # A URL has several features, so those share their family's sample.
@@ -190,6 +194,7 @@ class Learner:
                 barren.put_off += 1
                 self._save(barren)
                 record.put_off_by, record.pattern = barren.id, self._plainly(barren.pattern)
+                del self._advised[record.url]
                 return Advice.PUT_OFF
         if not self._is_trusted(record, patterns):
             return Advice.TRY
@@ -229,8 +234,9 @@ class Learner:
         """Count what a URL brought. Only its first answer counts, unless a later one has text."""
         is_first, record.brought = record.brought is None, brought
         self._frontier.save(record)
+        patterns = self._advised.pop(record.url, None)
         if is_first:
-            for yields in self._patterns(record).distinct:
+            for yields in (patterns or self._patterns(record)).distinct:
                 yields.fetched += 1
                 yields.judged += is_judged
                 yields.hits = yields.hits + 1 if brought is Yield.CONTENT else 0
@@ -288,6 +294,8 @@ class Learner:
             "INSERT OR REPLACE INTO patterns VALUES (?, ?, ?)",
             [(y.id, y.pattern.host, encode(y)) for y in self._changed_yields.values()],
         )
+        if len(self._advised) > _MOST_ADVISED:  # some never come back, such as dead links
+            self._advised.clear()
         self._changed_families.clear()
         self._changed_yields.clear()
 
