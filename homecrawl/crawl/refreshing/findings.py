@@ -6,7 +6,7 @@ from enum import Enum, auto
 from typing import NamedTuple
 
 from homecrawl.crawl import answers
-from homecrawl.kinds.changes import Change, ChangeVerdict
+from homecrawl.kinds.changes import Change, ChangeVerdict, Difference
 from homecrawl.reasons import Reason, Refusal
 from homecrawl.storage.cache import Entry
 
@@ -44,6 +44,17 @@ class Finding(NamedTuple):
 
 def is_mass(vanished: int, checked: int) -> bool:
     return vanished > _MANY_PAGES and vanished * 2 > checked
+
+
+def with_same_notices(
+    differences: Sequence[Difference], verdicts: Sequence[ChangeVerdict]
+) -> list[ChangeVerdict]:
+    """A notice that is an obstacle on some pages is one also on those that had little to lose.
+    Taken there, it would pass for their content."""
+    texts = [frozenset(line for line, _ in difference.new_lines) for difference in differences]
+    pairs = list(zip(texts, verdicts, strict=True))
+    notices = {text: found for text, found in pairs if text and found.change is Change.OBSTACLE}
+    return [notices.get(text, found) for text, found in pairs]
 
 
 def judge_answers(

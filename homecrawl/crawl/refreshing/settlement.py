@@ -14,7 +14,14 @@ from homecrawl.crawl.history import Run
 from homecrawl.crawl.learning.guesses import Guesses
 from homecrawl.crawl.logins import leads_to_sign_in
 from homecrawl.crawl.refreshing.due import DuePlanner
-from homecrawl.crawl.refreshing.findings import Answered, Finding, When, is_mass, judge_answers
+from homecrawl.crawl.refreshing.findings import (
+    Answered,
+    Finding,
+    When,
+    is_mass,
+    judge_answers,
+    with_same_notices,
+)
 from homecrawl.crawl.refreshing.held import HeldAnswers
 from homecrawl.crawl.rules_in_force import RulesInForce
 from homecrawl.crawl.scanner import Scanner
@@ -111,7 +118,8 @@ class Settlement:
             differences = [item.difference for item in held if item.difference]
             if profile is None and any(difference.gone_size for difference in differences):
                 profile = self._profile(host)
-            verdicts = iter(judge_changes(differences, checked // parts, profile or HostProfile()))
+            judged = judge_changes(differences, checked // parts, profile or HostProfile())
+            verdicts = iter(with_same_notices(differences, judged))
             for item in held:
                 verdict = next(verdicts) if item.difference else ChangeVerdict(Change.CHANGED)
                 if entry := self._held.pairs.entry(item.url):
