@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from homecrawl import urls
-from homecrawl.extract.links import _Resolver
+from homecrawl.extract.html.links import _Resolver
 
 BITS = ["http://", "https://", "a.com", "ü", "/", "//", "../", "./", "?", "&", "#", "%", "%2e", "@"]
 BITS += [":", "8080", "[", "]", " ", "\t", "\\", "x", "=", "utm_source=1", ";jsessionid=1", "."]

@@ -70,7 +70,7 @@ def _private_properties(bundle: str) -> str:
     """A regex for the names that may be shortened: members of our classes and `isThis` flags,
     unless the loader, the code that writes a site, or a string in the bundle has the same word."""
     package = ROOT / "homecrawl"
-    others = [*(package / "index").rglob("*.py"), package / "search/answers.py"]
+    others = [*(package / "index").rglob("*.py"), package / "search/result_types.py"]
     others += [WEB / "loader.js", WEB / "strings/en.json", WEB / "engine/constants.js"]
     texts = [path.read_text(encoding="utf-8") for path in others]
     taken = re.findall(r"\w+", " ".join([*texts, *re.findall(r'"\w+"', bundle), _PUBLIC_NAMES]))

@@ -24,8 +24,8 @@ if TYPE_CHECKING:
     from homecrawl.errors import UsageError as UsageError
     from homecrawl.extract.page import Page as Page
     from homecrawl.index.request import BuildResult as BuildResult
-    from homecrawl.search.answers import Answer as Answer
-    from homecrawl.search.answers import Result as Result
+    from homecrawl.search.result_types import Answer as Answer
+    from homecrawl.search.result_types import Result as Result
 else:
     _MODULES = {
         "api.checking": "check",
@@ -38,7 +38,7 @@ else:
         "errors": "HomecrawlError UsageError",
         "extract.page": "Page",
         "index.request": "BuildResult",
-        "search.answers": "Answer Result",
+        "search.result_types": "Answer Result",
     }
     __all__ = [name for names in _MODULES.values() for name in names.split()]
 

@@ -4,7 +4,7 @@ from collections import Counter
 from datetime import datetime
 
 from homecrawl import urls
-from homecrawl.crawl import logins
+from homecrawl.crawl import failed_logins
 from homecrawl.crawl.answers import BOT_CHECK_CURE
 from homecrawl.crawl.frontier.records import Record, State
 from homecrawl.crawl.frontier.view import FrontierView
@@ -82,11 +82,13 @@ def closed_hosts(admission: Admission, view: FrontierView) -> list[str]:
         cure = BOT_CHECK_CURE if is_bot_check else "a later crawl tries again"
         lines.append(f"{host}: {what} in place of {plural(count, 'page')}; {cure}")
     if admission.logins.exist:
-        failures = logins.login_failures([*problems, *view.redirects()], view.get, admission.logins)
+        failures = failed_logins.login_failures(
+            [*problems, *view.redirects()], view.get, admission.logins
+        )
         lines += [
             f"{host}: the login did not work for {plural(count, 'page')}. "
             "Mend or renew it, and the next crawl tries them again"
-            for host, count in logins.hosts_that_refuse(failures).items()
+            for host, count in failed_logins.hosts_that_refuse(failures).items()
         ]
     return lines
 

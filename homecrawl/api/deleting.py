@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from homecrawl import urls
 from homecrawl.api.history import find_run
-from homecrawl.corpus.catalog import Progress
+from homecrawl.corpus.parsed.catalog import Progress
 from homecrawl.crawl import history
 from homecrawl.crawl.frontier import tables
 from homecrawl.crawl.frontier.frontier import Frontier

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import BinaryIO
 
 from homecrawl import files
-from homecrawl.corpus.catalog import Progress
+from homecrawl.corpus.parsed.catalog import Progress
 from homecrawl.errors import UsageError
 from homecrawl.export import rows
 from homecrawl.export.formats import Format, Sink, encode

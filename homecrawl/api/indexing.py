@@ -7,7 +7,7 @@ from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING
 
 from homecrawl.api import build_choices
-from homecrawl.corpus.catalog import Progress
+from homecrawl.corpus.parsed.catalog import Progress
 from homecrawl.errors import UsageError
 from homecrawl.index.build import build_index
 from homecrawl.index.request import BuildOutcome, BuildRequest, BuildResult

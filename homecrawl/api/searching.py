@@ -1,7 +1,7 @@
 """Search an index."""
 
-from homecrawl.search.answers import Answer, Result
 from homecrawl.search.constants import MOST_CHARACTERS, MOST_WORDS
+from homecrawl.search.result_types import Answer, Result
 from homecrawl.search.searcher import Searcher
 from homecrawl.workspace import PathLike, Workspace
 

@@ -8,7 +8,7 @@ from homecrawl import urls
 from homecrawl.api import advice
 from homecrawl.api.status import have_rules_changed, open_view
 from homecrawl.corpus.build_record import read_record, variants_of
-from homecrawl.corpus.parsing import Reading, entry_size, read_page
+from homecrawl.corpus.parsed.parsing import Reading, entry_size, read_page
 from homecrawl.crawl.frontier.records import Record, State
 from homecrawl.crawl.frontier.view import FrontierView
 from homecrawl.crawl.politeness.robots_cache import RobotsCache

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 import numpy as np
 
 from homecrawl.arrays import Flags, Numbers
-from homecrawl.corpus.summary import Summary
+from homecrawl.corpus.parsed.summary import Summary
 from homecrawl.extract.file_types import SITEMAP
 from homecrawl.rules.admission import UNLIMITED, Admission
 

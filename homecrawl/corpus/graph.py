@@ -9,8 +9,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from homecrawl.arrays import Hashes, Numbers, distinct, mix
+from homecrawl.corpus.parsed.summary import (
+    LINK_BYTES,
+    LINK_COLUMNS,
+    MENU,
+    NO_VOTE,
+    TARGET_BYTES,
+    Summary,
+)
 from homecrawl.corpus.selection import Selection
-from homecrawl.corpus.summary import LINK_BYTES, LINK_COLUMNS, MENU, NO_VOTE, TARGET_BYTES, Summary
 from homecrawl.corpus.url_table import NOT_CACHED
 from homecrawl.workers.pool import batched
 

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from homecrawl import urls
-from homecrawl.corpus.summary import Summary
+from homecrawl.corpus.parsed.summary import Summary
 from homecrawl.corpus.url_table import NOT_CACHED, UrlTable
 from homecrawl.extract.file_types import HTML
 from homecrawl.kinds import verdict

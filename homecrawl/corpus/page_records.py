@@ -5,8 +5,8 @@ from collections.abc import Iterator
 import numpy as np
 
 from homecrawl.corpus.build_record import PageRecord
+from homecrawl.corpus.parsed.summary import Summary
 from homecrawl.corpus.selection import Selection
-from homecrawl.corpus.summary import Summary
 from homecrawl.corpus.variants import ALONE
 from homecrawl.kinds.verdict import CONTENT
 from homecrawl.reasons import Reason, Refusal

@@ -16,12 +16,12 @@ from numpy.typing import NDArray
 from homecrawl import urls
 from homecrawl.arrays import Flags, Numbers, bounds
 from homecrawl.corpus import distance
-from homecrawl.corpus.catalog import Catalog
 from homecrawl.corpus.numbering import Numbering
 from homecrawl.corpus.page_kinds import OPENING_COLUMNS, HostEvidence, Judge, bare_host
-from homecrawl.corpus.page_store import page_id
-from homecrawl.corpus.summaries import Numbered, Summaries
-from homecrawl.corpus.summary import Summary
+from homecrawl.corpus.parsed.catalog import Catalog
+from homecrawl.corpus.parsed.page_store import page_id
+from homecrawl.corpus.parsed.summaries import Numbered, Summaries
+from homecrawl.corpus.parsed.summary import Summary
 from homecrawl.corpus.templates import Templates, learn_templates
 from homecrawl.corpus.url_table import UrlTable
 from homecrawl.corpus.variants import GroupFinder, Groups

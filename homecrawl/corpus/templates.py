@@ -12,7 +12,7 @@ from itertools import chain, groupby
 from typing import NamedTuple
 
 from homecrawl import urls
-from homecrawl.corpus.summary import Summary
+from homecrawl.corpus.parsed.summary import Summary
 from homecrawl.extract import titles
 from homecrawl.kinds.host_profile import FEWEST_FOR_REPETITION, REPEATED_SHARE, repeated_lines
 from homecrawl.kinds.outline import Outline, Role

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from homecrawl.arrays import Flags, Hashes, Numbers, bounds, mix
-from homecrawl.corpus.summary import Summary
+from homecrawl.corpus.parsed.summary import Summary
 from homecrawl.kinds.outline import Role
 from homecrawl.kinds.volatile import line_hash
 

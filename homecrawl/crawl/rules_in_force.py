@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from homecrawl.corpus.parsing import Reading
+from homecrawl.corpus.parsed.parsing import Reading
 from homecrawl.rules.admission import Admission
 from homecrawl.rules.filter_watcher import FilterWatcher
 from homecrawl.rules.secrets import for_log

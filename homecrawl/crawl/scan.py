@@ -13,14 +13,14 @@ from typing import NamedTuple
 from msgspec import Struct, field
 
 from homecrawl import urls
-from homecrawl.corpus.parsing import Reading, check_link_count, read_page, to_page
+from homecrawl.corpus.parsed.parsing import Reading, check_link_count, read_page, to_page
 from homecrawl.crawl.learning.passages import Passage, passages
 from homecrawl.errors import Refused
 from homecrawl.extract import file_types
-from homecrawl.extract.decoding import decode_html
-from homecrawl.extract.links import link_targets
+from homecrawl.extract.html.decoding import decode_html
+from homecrawl.extract.html.links import link_targets
+from homecrawl.extract.html.tree import link_trees, obey_robots
 from homecrawl.extract.page import Page, Relation
-from homecrawl.extract.tree import link_trees, obey_robots
 from homecrawl.kinds.changes import Difference, compare
 from homecrawl.kinds.outline import Outline, outline
 from homecrawl.reasons import Reason

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from functools import partial
 
-from homecrawl.corpus.parsing import entry_size
+from homecrawl.corpus.parsed.parsing import entry_size
 from homecrawl.crawl.rules_in_force import RulesInForce
 from homecrawl.crawl.scan import Scan, ScanJob, outline_of, scan, warm_up
 from homecrawl.crawl.threads import Events, Threads, all_cores

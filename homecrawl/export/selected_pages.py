@@ -7,11 +7,11 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
-from homecrawl.corpus.catalog import Catalog, Progress
 from homecrawl.corpus.graph import Graph, link_chunks
-from homecrawl.corpus.page_store import PageStore, page_id, worker_store
+from homecrawl.corpus.parsed.catalog import Catalog, Progress
+from homecrawl.corpus.parsed.page_store import PageStore, page_id, worker_store
+from homecrawl.corpus.parsed.summary import Summary
 from homecrawl.corpus.selection import Selection, select_pages
-from homecrawl.corpus.summary import Summary
 from homecrawl.errors import HomecrawlError
 from homecrawl.export import formats
 from homecrawl.export.formats import Encoded, Format

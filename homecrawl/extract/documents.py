@@ -8,7 +8,7 @@ from urllib.parse import unquote
 from homecrawl import files, urls
 from homecrawl.errors import missing_extra
 from homecrawl.extract.fields import add_default_fields, read_fields
-from homecrawl.extract.metadata import read_date
+from homecrawl.extract.html.metadata import read_date
 from homecrawl.extract.page import Page, Section, one_line
 from homecrawl.settings import Field
 

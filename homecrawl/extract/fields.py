@@ -13,11 +13,11 @@ from selectolax.lexbor import LexborHTMLParser, SelectolaxError
 
 from homecrawl import urls
 from homecrawl.errors import UsageError
+from homecrawl.extract.html.tree import Tree, visible_text
 from homecrawl.extract.language import language_tag, undeclared_language
 from homecrawl.extract.page import Page, Value, one_line
-from homecrawl.extract.tree import Tree, visible_text
-from homecrawl.patterns import TimedPattern, check_pattern
 from homecrawl.settings import Field, Settings, Step
+from homecrawl.timed_patterns import TimedPattern, check_pattern
 
 DEFAULT_FIELDS = {
     "description": Field(meta="description", type="text"),

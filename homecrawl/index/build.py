@@ -9,7 +9,7 @@ from pathlib import Path
 import msgspec
 
 from homecrawl import __version__, files
-from homecrawl.corpus.catalog import Catalog, Progress
+from homecrawl.corpus.parsed.catalog import Catalog, Progress
 from homecrawl.index.request import BuildOutcome, BuildRequest, BuildResult, Work, has_passed
 from homecrawl.index.site import output, search_page
 from homecrawl.index.site.data_folders import Inventory, take_inventory
@@ -102,7 +102,7 @@ def _build_if_changed(
     workers = request.settings.jobs or min(default_jobs(), useful_workers)
     with Pool(workers, catalogs[0].settings.limits) as pool:
         Catalog.prepare(pool)
-        from homecrawl.index.pipeline import build_site  # numpy loads while the workers start
+        from homecrawl.index.steps import build_site  # numpy loads while the workers start
 
         result, inventory = build_site(Work(request, catalogs, pool, state, scratch, inventory))
     last = _LastBuild(inputs, _site_signature(request.out, inventory), result)

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import msgspec
 
-from homecrawl.corpus.catalog import Catalog, Progress
+from homecrawl.corpus.parsed.catalog import Catalog, Progress
 from homecrawl.index.site.data_folders import Inventory
 from homecrawl.settings import IndexSettings
 from homecrawl.workers.pool import Pool

@@ -11,7 +11,7 @@ from itertools import compress, count, repeat
 from msgspec import Struct
 
 from homecrawl import urls
-from homecrawl.extract.features import LITTLE_TEXT
+from homecrawl.extract.html.features import LITTLE_TEXT
 from homecrawl.extract.page import Feature, Page, Section
 from homecrawl.kinds import volatile
 from homecrawl.kinds.entries import ListEntry, find_entries

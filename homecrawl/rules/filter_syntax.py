@@ -11,7 +11,7 @@ from homecrawl import urls
 from homecrawl.errors import UsageError
 from homecrawl.extract.file_types import ASSETS, KINDS
 from homecrawl.files import content_lines, unquoted
-from homecrawl.patterns import check_pattern
+from homecrawl.timed_patterns import check_pattern
 
 _URL_KINDS = ("tld", "domain", "ext", "prefix", "contains", "suffix", "regex")
 VERBS = {

@@ -5,8 +5,8 @@ from pathlib import Path
 from urllib.parse import unquote
 
 from homecrawl import files, urls
-from homecrawl.patterns import TimedPattern
 from homecrawl.rules.filter_syntax import VERBS, Rule, comparable_title, parse_rules
+from homecrawl.timed_patterns import TimedPattern
 
 _ENDING_LENGTH = 4  # `contains` values are looked up by this many of their last characters
 

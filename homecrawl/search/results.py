@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from typing import Any
 
 from homecrawl.search import ranking
-from homecrawl.search.answers import Result, Section, Variant
 from homecrawl.search.index import Index
 from homecrawl.search.marker import Marker
 from homecrawl.search.matches import Evidence
+from homecrawl.search.result_types import Result, Section, Variant
 from homecrawl.search.snippets import make_snippet
 from homecrawl.site_format import ACCENTED, FOLDER_ROOT
 

@@ -7,7 +7,6 @@ from typing import NamedTuple
 
 from homecrawl.errors import HomecrawlError
 from homecrawl.search import corrections, ranking, results
-from homecrawl.search.answers import Answer
 from homecrawl.search.constants import BUDGET_GROWTH, RESULTS_PER_BUDGET, SECTION_PLACES
 from homecrawl.search.facets import count_facets
 from homecrawl.search.fillers import mark_fillers
@@ -19,6 +18,7 @@ from homecrawl.search.matches import find_matches, gather
 from homecrawl.search.matching import Want, find_wants
 from homecrawl.search.ordering import Order
 from homecrawl.search.query import Query, parse
+from homecrawl.search.result_types import Answer
 from homecrawl.site_format import SITE_FIELD
 
 

@@ -12,9 +12,8 @@ import psutil
 import pytest
 
 from homecrawl import api, urls
-from homecrawl.index import pipeline
+from homecrawl.index import steps
 from homecrawl.workspace import Workspace
-from tests.corpus import WORDS, as_pages, random_texts
 from tests.helpers import (
     BASE,
     cli,
@@ -26,6 +25,7 @@ from tests.helpers import (
     wait_until,
     write,
 )
+from tests.seeded_site import WORDS, as_pages, random_texts
 from tests.server import page
 
 
@@ -245,7 +245,7 @@ def test_one_field_with_two_types_is_refused_with_both_workspaces_named(tmp_path
 
 
 def test_the_build_says_what_would_go_wrong_when_published(tmp_path, monkeypatch):
-    monkeypatch.setattr(pipeline, "_MOST_FILES", 3)
+    monkeypatch.setattr(steps, "_MOST_FILES", 3)
     fill_cache(tmp_path, {"http://localhost:8000/": page("kettle")})
     private, large = api.build(tmp_path).notes
     assert "localhost:8000, a private address" in private and "too large for some hosts" in large

@@ -10,8 +10,8 @@ from homecrawl.index.postings.shards import Layout, Size
 from homecrawl.index.tuning import Tuning
 from homecrawl.search.lookup import UNLIMITED, Budget
 from homecrawl.search.searcher import Searcher
-from tests.corpus import TINY, WORDS, as_pages, random_texts, sentence
 from tests.helpers import fill_cache, found, index_of, tree_bytes
+from tests.seeded_site import TINY, WORDS, as_pages, random_texts, sentence
 from tests.server import page
 
 TEXTS = random_texts(1, 150)

@@ -15,8 +15,8 @@ from homecrawl.index.tuning import Tuning
 from homecrawl.search.lookup import Budget
 from homecrawl.search.searcher import Searcher
 from homecrawl.storage.cache import Cache, Entry
-from tests.corpus import TINY, Model
 from tests.helpers import BASE, fill_cache, found, index_of, tree_bytes, withdraw, write
+from tests.seeded_site import TINY, Model
 from tests.server import page
 
 PAGES = {f"p{n:02}": page(f"kettle story{n} told once") for n in range(40)}

@@ -1,8 +1,8 @@
 """Parsed pages for the tests of verdicts."""
 
-from homecrawl.extract.decoding import Source
-from homecrawl.extract.html import read_html
-from homecrawl.extract.tree import Tree
+from homecrawl.extract.html.decoding import Source
+from homecrawl.extract.html.tree import Tree
+from homecrawl.extract.html.whole_page import read_html
 from homecrawl.settings import Settings
 from tests.helpers import BASE
 

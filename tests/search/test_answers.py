@@ -8,8 +8,8 @@ from homecrawl import api
 from homecrawl.index.tuning import Tuning
 from homecrawl.search.lookup import Budget
 from homecrawl.search.searcher import Searcher
-from tests.corpus import TINY
 from tests.helpers import BASE, cli, found, index_of, write
+from tests.seeded_site import TINY
 from tests.server import page
 
 FILLER = "Some ordinary sentence stands here to give the page a little length. "

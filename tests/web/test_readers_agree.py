@@ -10,9 +10,9 @@ import pytest
 from homecrawl import api, words
 from homecrawl.api.serving import serving
 from homecrawl.index.tuning import Tuning
-from tests.corpus import TINY, Model, as_pages, random_texts
 from tests.helpers import fill_cache, write
 from tests.search import test_answers, test_search, test_words
+from tests.seeded_site import TINY, Model, as_pages, random_texts
 
 SITES = Path.home() / ".cache/homecrawl-sites"
 

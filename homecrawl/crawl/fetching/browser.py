@@ -18,7 +18,7 @@ from typing import TYPE_CHECKING, Any
 from homecrawl import urls
 from homecrawl.crawl.fetching.messages import REDIRECTS, Response
 from homecrawl.errors import HomecrawlError, Refused, UsageError, missing_extra
-from homecrawl.extract.decoding import Source, decode_html, encode_html
+from homecrawl.extract.html.decoding import Source, decode_html, encode_html
 from homecrawl.reasons import Reason
 from homecrawl.rules.logins import Logins
 from homecrawl.settings import MB, Settings

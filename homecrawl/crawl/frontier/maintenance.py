@@ -5,11 +5,11 @@ from collections.abc import Callable, Iterator
 
 from homecrawl import urls
 from homecrawl.corpus.build_record import read_records
+from homecrawl.crawl.failed_logins import login_failures
 from homecrawl.crawl.frontier.discovery import Discovery
 from homecrawl.crawl.frontier.frontier import Frontier
 from homecrawl.crawl.frontier.records import Priority, Record, Refresh, State
 from homecrawl.crawl.frontier.tables import url_id
-from homecrawl.crawl.logins import login_failures
 from homecrawl.crawl.politeness.robots_cache import RobotsCache
 from homecrawl.crawl.refreshing.due import DuePlanner
 from homecrawl.crawl.rules_in_force import RulesInForce, reach_signatures, rules_signature

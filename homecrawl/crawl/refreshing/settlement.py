@@ -8,11 +8,11 @@ from functools import partial
 import msgspec
 
 from homecrawl import urls
+from homecrawl.crawl.failed_logins import leads_to_sign_in
 from homecrawl.crawl.frontier.frontier import Frontier
 from homecrawl.crawl.frontier.records import CacheChange, Priority, State, Yield
 from homecrawl.crawl.history import Run
 from homecrawl.crawl.learning.guesses import Guesses
-from homecrawl.crawl.logins import leads_to_sign_in
 from homecrawl.crawl.refreshing.due import DuePlanner
 from homecrawl.crawl.refreshing.findings import (
     Answered,

@@ -10,7 +10,7 @@ import msgspec
 from zlib_ng import zlib_ng
 
 from homecrawl import urls, words
-from homecrawl.corpus.page_store import PageStore
+from homecrawl.corpus.parsed.page_store import PageStore
 from homecrawl.extract.fields import DEFAULT_FIELDS, as_text
 from homecrawl.extract.file_types import HTML
 from homecrawl.extract.language import language_tag

@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 
 from homecrawl.arrays import Flags, bounds, mix, places
 from homecrawl.corpus.graph import Links
-from homecrawl.corpus.summary import FRAGMENT, MENU, NO_TEXT, NO_VOTE
+from homecrawl.corpus.parsed.summary import FRAGMENT, MENU, NO_TEXT, NO_VOTE
 from homecrawl.index.analysis import naming
 
 VOTE_STEPS = 8  # for each doubling

@@ -8,10 +8,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from homecrawl.arrays import Flags, distinct, mix
-from homecrawl.corpus.catalog import Catalog
 from homecrawl.corpus.page_kinds import entry_targets
+from homecrawl.corpus.parsed.catalog import Catalog
+from homecrawl.corpus.parsed.summary import LINK_COLUMNS, NO_VOTE, Summary
 from homecrawl.corpus.selection import Selection
-from homecrawl.corpus.summary import LINK_COLUMNS, NO_VOTE, Summary
 from homecrawl.corpus.templates import Template
 from homecrawl.corpus.url_table import NOT_CACHED
 from homecrawl.corpus.variants import ALONE

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from homecrawl.arrays import Hashes, bounds, places
-from homecrawl.corpus.summary import Summary
+from homecrawl.corpus.parsed.summary import Summary
 
 UNDATED = 0
 

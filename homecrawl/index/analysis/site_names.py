@@ -6,9 +6,9 @@ import numpy as np
 
 from homecrawl import urls
 from homecrawl.arrays import Flags
-from homecrawl.corpus.catalog import Catalog
+from homecrawl.corpus.parsed.catalog import Catalog
+from homecrawl.corpus.parsed.summary import Summary
 from homecrawl.corpus.selection import Selection
-from homecrawl.corpus.summary import Summary
 from homecrawl.corpus.url_table import NOT_CACHED
 from homecrawl.extract.titles import name_in_affix, title_parts
 from homecrawl.index.analysis import naming

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from homecrawl.arrays import Hashes, mix
-from homecrawl.corpus.catalog import Catalog
+from homecrawl.corpus.parsed.catalog import Catalog
 from homecrawl.corpus.selection import Selection
 from homecrawl.index.analysis import recency
 from homecrawl.index.analysis.page_context import PageContexts

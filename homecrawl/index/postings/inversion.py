@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from homecrawl.arrays import Flags
-from homecrawl.corpus.page_store import worker_store
+from homecrawl.corpus.parsed.page_store import worker_store
 from homecrawl.index.analysis.document import Document, Job, make_document
 from homecrawl.index.analysis.link_texts import open_anchors
 from homecrawl.index.postings import large_pages, occurrences, spills

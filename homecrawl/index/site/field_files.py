@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from homecrawl import urls, words
 from homecrawl.arrays import Hashes, Numbers, distinct
-from homecrawl.corpus.catalog import Catalog
+from homecrawl.corpus.parsed.catalog import Catalog
 from homecrawl.errors import UsageError
 from homecrawl.extract.fields import DEFAULT_FIELDS, as_text
 from homecrawl.extract.page import Value

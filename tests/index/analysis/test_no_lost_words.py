@@ -8,7 +8,7 @@ import pytest
 from selectolax.lexbor import LexborHTMLParser
 
 from homecrawl import api
-from homecrawl.extract.decoding import decode_html
+from homecrawl.extract.html.decoding import decode_html
 from tests.helpers import SHARED, fill_cache, found, index_of, needs_data, write
 
 WRAPPERS = [

@@ -12,7 +12,7 @@ from typing import NamedTuple
 import msgspec
 
 from homecrawl.arrays import Flags
-from homecrawl.corpus.summary import Summary
+from homecrawl.corpus.parsed.summary import Summary
 from homecrawl.storage.database import unpack
 from homecrawl.workers.pool import batched
 

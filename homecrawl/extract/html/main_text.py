@@ -9,10 +9,10 @@ from itertools import islice
 
 from selectolax.lexbor import LexborNode
 
-from homecrawl.extract import marks
+from homecrawl.extract.html import marks
+from homecrawl.extract.html.tree import Tree, lineage, visible_length, without_spaces
 from homecrawl.extract.line_fates import Fate, apply_fates
 from homecrawl.extract.page import PROSE_LENGTH, Section
-from homecrawl.extract.tree import Tree, lineage, visible_length, without_spaces
 
 _SECONDARY_SPAN = re.compile(
     f"{marks.region_mark(marks.SECONDARY_START)}.*?{marks.region_mark(marks.SECONDARY_END)}", re.S

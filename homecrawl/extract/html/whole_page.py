@@ -6,15 +6,21 @@ import msgspec
 from selectolax.lexbor import LexborNode
 
 from homecrawl import urls
-from homecrawl.extract import features, file_types, marks, markup, metadata
+from homecrawl.extract import file_types
 from homecrawl.extract.fields import add_default_fields, read_fields
-from homecrawl.extract.links import named_links
-from homecrawl.extract.main_text import demote_small_print, demote_tail, find_surroundings
+from homecrawl.extract.html import features, marks, markup, metadata
+from homecrawl.extract.html.links import named_links
+from homecrawl.extract.html.main_text import demote_small_print, demote_tail, find_surroundings
+from homecrawl.extract.html.regions import find_regions
+from homecrawl.extract.html.sections import (
+    LONGEST_HEADING,
+    mark_blocks,
+    mark_menu_links,
+    read_sections,
+)
+from homecrawl.extract.html.tree import Tree, visible_text
+from homecrawl.extract.html.unseen import drop_unseen, image_descriptions
 from homecrawl.extract.page import Page, Section, one_line
-from homecrawl.extract.regions import find_regions
-from homecrawl.extract.sections import LONGEST_HEADING, mark_blocks, mark_menu_links, read_sections
-from homecrawl.extract.tree import Tree, visible_text
-from homecrawl.extract.unseen import drop_unseen, image_descriptions
 from homecrawl.settings import PageRule, Settings
 
 

@@ -12,8 +12,8 @@ from html import escape
 from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser, LexborNode
 
 from homecrawl import urls
-from homecrawl.extract.as_shown import AsShown, as_shown
-from homecrawl.extract.decoding import Source
+from homecrawl.extract.html.as_shown import AsShown, as_shown
+from homecrawl.extract.html.decoding import Source
 from homecrawl.extract.page import HeadLink, Page, Relation, one_line
 from homecrawl.settings import AGENT
 

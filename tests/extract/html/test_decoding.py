@@ -9,9 +9,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from homecrawl import api, urls
-from homecrawl.extract.decoding import decode_html
 from homecrawl.extract.documents import read_document
 from homecrawl.extract.file_types import sniff
+from homecrawl.extract.html.decoding import decode_html
 from homecrawl.extract.sitemap import read_sitemap
 from homecrawl.settings import load_settings
 from tests.helpers import BASE, write

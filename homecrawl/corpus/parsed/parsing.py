@@ -6,10 +6,10 @@ from typing import NamedTuple
 from homecrawl import urls
 from homecrawl.errors import HomecrawlError, Refused
 from homecrawl.extract import file_types
-from homecrawl.extract.decoding import decode_html
-from homecrawl.extract.html import read_html
+from homecrawl.extract.html.decoding import decode_html
+from homecrawl.extract.html.tree import Tree, obey_robots
+from homecrawl.extract.html.whole_page import read_html
 from homecrawl.extract.page import Link, Page
-from homecrawl.extract.tree import Tree, obey_robots
 from homecrawl.reasons import Reason
 from homecrawl.rules.admission import Admission, Rewrite
 from homecrawl.settings import MB, Settings

@@ -4,9 +4,9 @@ import re
 
 from selectolax.lexbor import LexborNode
 
-from homecrawl.extract import marks
+from homecrawl.extract.html import marks
+from homecrawl.extract.html.tree import Tree, has_ancestor
 from homecrawl.extract.page import one_line
-from homecrawl.extract.tree import Tree, has_ancestor
 
 _SHORT_NOTICE = 300  # characters in a <noscript>; a longer one is the page itself
 _WORDS_IN_A_QUESTION = 4

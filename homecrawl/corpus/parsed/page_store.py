@@ -7,7 +7,7 @@ from typing import NamedTuple, Self
 
 import msgspec
 
-from homecrawl.corpus.summary import Summary
+from homecrawl.corpus.parsed.summary import Summary
 from homecrawl.extract.page import Page
 from homecrawl.storage.database import CorruptState, Database, unpack
 

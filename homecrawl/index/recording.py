@@ -3,8 +3,8 @@
 from collections.abc import Iterator, Sequence
 
 from homecrawl.corpus.build_record import PageRecord, write_records
-from homecrawl.corpus.catalog import Catalog
 from homecrawl.corpus.page_records import page_records
+from homecrawl.corpus.parsed.catalog import Catalog
 from homecrawl.corpus.selection import Selection
 
 _WARNINGS_SHOWN = 5

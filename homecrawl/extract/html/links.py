@@ -7,9 +7,9 @@ from functools import lru_cache
 from selectolax.lexbor import LexborNode
 
 from homecrawl import urls
-from homecrawl.extract import marks
+from homecrawl.extract.html import marks
+from homecrawl.extract.html.tree import Tree
 from homecrawl.extract.page import Link, Relation, one_line
-from homecrawl.extract.tree import Tree
 
 LONGEST_TEXT = 200
 _NO_VOTE = {"nofollow", "ugc", "sponsored"}

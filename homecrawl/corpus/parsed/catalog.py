@@ -11,9 +11,9 @@ from typing import NamedTuple
 import msgspec
 
 from homecrawl import __version__, urls
-from homecrawl.corpus.page_store import PageStore, Row, page_id, worker_store
-from homecrawl.corpus.parsing import Reading, parse_size, to_page
-from homecrawl.corpus.summary import Summary
+from homecrawl.corpus.parsed.page_store import PageStore, Row, page_id, worker_store
+from homecrawl.corpus.parsed.parsing import Reading, parse_size, to_page
+from homecrawl.corpus.parsed.summary import Summary
 from homecrawl.errors import Refused
 from homecrawl.extract import file_types
 from homecrawl.extract.fields import check_selectors

@@ -5,10 +5,10 @@ import re
 from selectolax.lexbor import LexborNode
 
 from homecrawl import words
-from homecrawl.extract import marks
-from homecrawl.extract.marks import BODY, BREAK, CONTENT_END, CONTENT_START, HEADING, START
+from homecrawl.extract.html import marks
+from homecrawl.extract.html.marks import BODY, BREAK, CONTENT_END, CONTENT_START, HEADING, START
+from homecrawl.extract.html.tree import Tree
 from homecrawl.extract.page import TERM, Section
-from homecrawl.extract.tree import Tree
 from homecrawl.settings import PageRule
 
 LONGEST_HEADING = 300

@@ -4,10 +4,10 @@ from collections import Counter
 from concurrent.futures import Future
 
 from homecrawl import __version__, site_format, urls
-from homecrawl.corpus.catalog import Synced
+from homecrawl.corpus.parsed.catalog import Synced
 from homecrawl.corpus.selection import Selection, select_pages
 from homecrawl.errors import HomecrawlError
-from homecrawl.index import segments, verdicts
+from homecrawl.index import recording, segments
 from homecrawl.index.analysis import link_analysis
 from homecrawl.index.analysis.link_analysis import Linking
 from homecrawl.index.analysis.page_context import indexed_hosts
@@ -40,7 +40,7 @@ def build_site(work: Work) -> tuple[BuildResult, Inventory]:
         selection.refusals.counts() + Counter(damaged=synced.damaged),
     )
     linking = _start_link_analysis(work, selection, len(hosts) > 1, tuning)
-    warnings = verdicts.record_verdicts(catalogs, selection)
+    warnings = recording.record_verdicts(catalogs, selection)
     if not hosts:
         raise _nothing_to_index(work, left_out)
     plan = _plan(work, selection, linking, tuning)

@@ -3,8 +3,8 @@
 import re
 
 from homecrawl import urls
+from homecrawl.extract.html.tree import Tree
 from homecrawl.extract.page import Feature
-from homecrawl.extract.tree import Tree
 
 LITTLE_TEXT = 1500  # characters of main text
 # What the common bot checks load. Some sites load these on every page, so the text has to agree.

@@ -10,8 +10,8 @@ from typing import Any
 
 from selectolax.lexbor import LexborNode
 
+from homecrawl.extract.html.tree import Tree
 from homecrawl.extract.page import one_line
-from homecrawl.extract.tree import Tree
 
 _PUBLISHED = """article:published_time datepublished og:article:published_time og:published_time
     dcterms.issued dc.date.issued dcterms.created dc.date.created dcterms.date dc.date date pubdate

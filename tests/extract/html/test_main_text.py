@@ -2,9 +2,9 @@
 
 import pytest
 
-from homecrawl.extract.decoding import decode_html
-from homecrawl.extract.links import link_targets
-from homecrawl.extract.tree import Tree
+from homecrawl.extract.html.decoding import decode_html
+from homecrawl.extract.html.links import link_targets
+from homecrawl.extract.html.tree import Tree
 from tests.kinds.pages import PROSE, parsed
 
 ARTICLE = f"<h1>Register</h1><p>{PROSE * 3}<p>{PROSE * 3}"

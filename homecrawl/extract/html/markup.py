@@ -9,9 +9,9 @@ import msgspec
 from selectolax.lexbor import LexborNode
 
 from homecrawl.extract.fields import DEFAULT_FIELDS, MOST_VALUES
-from homecrawl.extract.metadata import read_date
+from homecrawl.extract.html.metadata import read_date
+from homecrawl.extract.html.tree import Tree, visible_text
 from homecrawl.extract.page import MarkedField, Page, one_line
-from homecrawl.extract.tree import Tree, visible_text
 from homecrawl.settings import PageRule
 
 _PREFIXES = "data-homecrawl-", "data-pagefind-"

@@ -12,9 +12,9 @@ from typing import NamedTuple
 
 from selectolax.lexbor import LexborNode
 
+from homecrawl.extract.html.tree import Tree, has_ancestor, lineage, visible_length
 from homecrawl.extract.page import one_line
 from homecrawl.extract.titles import title_parts
-from homecrawl.extract.tree import Tree, has_ancestor, lineage, visible_length
 
 
 class Hint(Enum):

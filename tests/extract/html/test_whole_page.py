@@ -10,10 +10,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from homecrawl import urls
-from homecrawl.extract.decoding import Source, decode_html
-from homecrawl.extract.html import read_html
-from homecrawl.extract.links import link_targets
-from homecrawl.extract.tree import Tree
+from homecrawl.extract.html.decoding import Source, decode_html
+from homecrawl.extract.html.links import link_targets
+from homecrawl.extract.html.tree import Tree
+from homecrawl.extract.html.whole_page import read_html
 from homecrawl.settings import Settings
 from tests.helpers import BASE, SHARED, needs_data
 

@@ -9,7 +9,7 @@ from itertools import count
 import msgspec
 
 from homecrawl import urls
-from homecrawl.corpus.variant_keys import VariantKeys, variant_keys
+from homecrawl.corpus.parsed.variant_keys import VariantKeys, variant_keys
 from homecrawl.extract.file_types import HTML
 from homecrawl.extract.page import Link, MarkedField, Page, Value
 from homecrawl.kinds import entries

@@ -1,0 +1,1 @@
+"""Each cached page, parsed once and kept in step with the cache."""
