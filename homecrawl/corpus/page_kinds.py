@@ -57,9 +57,11 @@ class Judge:
         if summary.file_type != HTML:
             return verdict.CONTENT
         host = self._profiles[bare_host(summary.url)]._replace(repeated_lines=repeated)
-        targets = entry_targets(self._table, summary.outline.entries)
+        targets: dict[int, int] = {}
 
         def loan(entry: ListEntry) -> verdict.Loan:
+            if not targets:  # most verdicts are reached without them
+                targets.update(entry_targets(self._table, summary.outline.entries))
             if (target := targets[entry.target]) == NOT_CACHED:
                 return verdict.apparent_loan(entry)
             row = self._openings[target].tolist()

@@ -54,7 +54,7 @@ class Line(Struct, gc=False):
     role: int  # a Role
 
 
-class Outline(Struct, array_like=True):
+class Outline(Struct, array_like=True, gc=False):
     """Three columns describe the lines near either end of a page. Sizes are in characters."""
 
     is_home: bool = False

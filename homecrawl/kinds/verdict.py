@@ -160,6 +160,8 @@ def _as_empty(page: Outline, host: HostProfile, own: list[Line], text_size: int)
 
 
 def _as_listing(page: Outline, size: int, loan: Callable[[ListEntry], Loan]) -> Verdict | None:
+    if sum([entry.name_size + entry.text_size for entry in page.entries]) < _LISTED_SHARE * size:
+        return None  # whatever the linked pages show
     loans = [(entry, loan(entry)) for entry in page.entries]
     teasers = [entry for entry, its_loan in loans if its_loan.size > entry.name_size]
     # One link above a short text is as likely to be its author or its category.

@@ -34,7 +34,7 @@ class LinkFlag(IntFlag):
 FRAGMENT, MENU, NO_VOTE, NO_TEXT = map(int, LinkFlag)
 
 
-class Summary(msgspec.Struct, array_like=True):
+class Summary(msgspec.Struct, array_like=True, gc=False):
     """One pair in the cache. The fields up to `login` are from its sidecar."""
 
     url: str

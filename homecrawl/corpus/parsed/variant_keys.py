@@ -39,7 +39,7 @@ _EDGE_LINES = 4
 _LONGEST_SIGN_OFF, _LONGEST_DATELINE, _SHORTEST_SENTENCE = 300, 20, 30  # characters
 
 
-class VariantKeys(Struct, array_like=True, frozen=True):
+class VariantKeys(Struct, array_like=True, frozen=True, gc=False):
     """corpus/variants.py says how each is used."""
 
     address: int = 0  # its URL however it is spelt, with its longest line

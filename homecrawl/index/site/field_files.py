@@ -5,6 +5,7 @@ import zlib
 from array import array
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
+from functools import lru_cache
 
 import numpy as np
 from numpy.typing import NDArray
@@ -52,6 +53,9 @@ def _declared_fields(catalogs: Sequence[Catalog]) -> dict[str, Field]:
     return declared
 
 
+_folded = lru_cache(maxsize=1000)(words.fold)  # most values are on many pages
+
+
 class FieldValues:
     """Gathers the address and the field values of each document, in order."""
 
@@ -71,9 +75,7 @@ class FieldValues:
                 continue
             for value in values:
                 text = as_text(value)[:_LONGEST_VALUE]  # "Tax" and "tax" are one, as first spelt
-                self._add(
-                    name, self._spellings.setdefault((name, words.fold(text)), text), document
-                )
+                self._add(name, self._spellings.setdefault((name, _folded(text)), text), document)
 
     def add_crawler(self, document: int, source: int) -> None:
         if self._crawlers:
