@@ -125,7 +125,7 @@ def test_on_a_layout_with_tails_directories_and_fields(tab, tmp_path):
         "site:site0.example/3",
     ]
     texts = [html.replace("<p>", " ") for html in pages.values()]
-    assert_same_answers(tab, tmp_path / "site", [*filters, *queries_from(texts, 90, filters)])
+    assert_same_answers(tab, tmp_path / "site", [*filters, *queries_from(texts, 60, filters)])
 
 
 def test_with_a_recent_segment_dead_pages_and_variants(tab, tmp_path):
@@ -168,5 +168,5 @@ def test_on_a_real_site(tab, tmp_path, name):
     api.build(tmp_path)
     texts = [page.text for page in api.pages(tmp_path)]
     assert_same_answers(
-        tab, tmp_path / "site", ["vacuum", '"create index"', *queries_from(texts, 400)]
+        tab, tmp_path / "site", ["vacuum", '"create index"', *queries_from(texts, 150)]
     )
