@@ -24,7 +24,7 @@ from homecrawl.crawl.learning.yields import Learner
 from homecrawl.reasons import Reason
 from homecrawl.workspace import Workspace
 
-_CRAWL_SECONDS, _ROUNDS = 20, 3
+_CRAWL_SECONDS, _ROUNDS = 10, 3
 
 
 def top_up(folder: Path, starts: list[str], pages: int) -> None:
