@@ -19,6 +19,7 @@ from homecrawl.extract.page import Page, Value, one_line
 from homecrawl.settings import Field, Settings, Step
 from homecrawl.timed_patterns import TimedPattern, check_pattern
 
+_ENGLISH_MONTHS = ". Only English month names are known: a `replace` step can translate one"
 DEFAULT_FIELDS = {
     "description": Field(meta="description", type="text"),
     "keywords": Field(meta="keywords", multiple=True, transform=(Step(split=","),)),
@@ -94,7 +95,9 @@ def read_fields(page: Page, fields: Mapping[str, Field], file_type: str, tree: T
             try:
                 values.append(_convert(text, field))
             except ValueError:
-                page.problems.append(f'field {name}: "{text[:60]}" is not a valid {field.type}')
+                problem = f'field {name}: "{text[:60]}" is not a valid {field.type}'
+                has_month_name = "%b" in field.format.lower()
+                page.problems.append(problem + (_ENGLISH_MONTHS if has_month_name else ""))
         if values:
             page.fields[name] = list(dict.fromkeys(values))
     if described := page.fields.get("description"):

@@ -232,6 +232,18 @@ def test_an_unfetched_link_belongs_to_the_crawler_that_has_it(tmp_path):
         }
 
 
+def test_a_field_that_no_page_has_and_a_foreign_month_are_named(tmp_path):
+    write(
+        tmp_path / "homecrawl.toml",
+        'fields.price.css = ".prize"\nfields.name.css = "b"\n'
+        'fields.day = {css = "i", type = "date", format = "%d. %B %Y"}',
+    )
+    fill_cache(tmp_path, {"https://a.example/": "<meta charset=utf-8><b>Tee</b> <i>1. März 2024"})
+    notes = "\n".join(api.build(tmp_path).notes)
+    assert "for the field price" in notes and "for the field name" not in notes
+    assert "1. März 2024" in notes and "English month names" in notes
+
+
 def test_one_field_with_two_types_is_refused_with_both_workspaces_named(tmp_path):
     for name, kind in (("shop", "float"), ("blog", "string")):
         fill_cache(tmp_path / name, {name: page(name, head="<meta name=price content=5>")})
