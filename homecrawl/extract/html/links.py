@@ -9,7 +9,7 @@ from selectolax.lexbor import LexborNode
 from homecrawl import urls
 from homecrawl.extract.html import marks
 from homecrawl.extract.html.tree import Tree
-from homecrawl.extract.page import Link, Relation, one_line
+from homecrawl.extract.page import Link, one_line
 
 LONGEST_TEXT = 200
 _NO_VOTE = {"nofollow", "ugc", "sponsored"}
@@ -61,12 +61,6 @@ def _resolver(tree: Tree) -> _Resolver:
     resolver = _of_folder(urls.folder(tree.base), tree.encoding)
     resolver.base = tree.base
     return resolver
-
-
-def head_targets(tree: Tree, *relations: Relation) -> list[str]:
-    """The distinct URLs that the page's head names in one of these relations."""
-    found = (link.url for link in tree.page.head_links if link.relation in relations)
-    return [url for url in dict.fromkeys(found) if url != tree.page.url]
 
 
 def _embedded(tree: Tree) -> list[str | None]:
