@@ -143,6 +143,11 @@ def bare(url: str) -> str:
     return url.partition("://")[2].removeprefix("www.")
 
 
+def bare_host(url: str) -> str:
+    """The host without `www.`."""
+    return host(url).removeprefix("www.")
+
+
 def parent_domains(name: str) -> list[str]:
     """`a.b.c`, `b.c`, `c`."""
     labels = name.rstrip(".").split(".")

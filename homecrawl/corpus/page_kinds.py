@@ -19,10 +19,6 @@ from homecrawl.kinds.verdict import Verdict
 OPENING_COLUMNS = NAMES_OF_A_PAGE + OPENINGS_OF_A_PAGE
 
 
-def bare_host(url: str) -> str:
-    return urls.host(url).removeprefix("www.")
-
-
 class HostEvidence:
     """Gathers, in one pass over the cache, what the verdicts need to know of each host."""
 
@@ -31,11 +27,11 @@ class HostEvidence:
         self._made_up_answers: dict[str, Outline] = {}
 
     def add_page(self, summary: Summary) -> None:
-        self._blank_pages[bare_host(summary.url)].add(summary.outline)
+        self._blank_pages[urls.bare_host(summary.url)].add(summary.outline)
 
     def add_made_up_answer(self, summary: Summary) -> None:
         if summary.file_type == HTML:
-            self._made_up_answers[bare_host(summary.url)] = summary.outline
+            self._made_up_answers[urls.bare_host(summary.url)] = summary.outline
 
     def profiles(self) -> dict[str, HostProfile]:
         """Without the repeated lines, which depend on a page's folder too."""
@@ -56,7 +52,7 @@ class Judge:
     def verdict(self, summary: Summary, repeated: frozenset[int]) -> Verdict:
         if summary.file_type != HTML:
             return verdict.CONTENT
-        host = self._profiles[bare_host(summary.url)]._replace(repeated_lines=repeated)
+        host = self._profiles[urls.bare_host(summary.url)]._replace(repeated_lines=repeated)
         targets: dict[int, int] = {}
 
         def loan(entry: ListEntry) -> verdict.Loan:

@@ -17,7 +17,7 @@ from homecrawl import urls
 from homecrawl.arrays import Flags, Numbers, bounds
 from homecrawl.corpus import distance
 from homecrawl.corpus.numbering import Numbering
-from homecrawl.corpus.page_kinds import OPENING_COLUMNS, HostEvidence, Judge, bare_host
+from homecrawl.corpus.page_kinds import OPENING_COLUMNS, HostEvidence, Judge
 from homecrawl.corpus.parsed.catalog import Catalog
 from homecrawl.corpus.parsed.page_store import page_id
 from homecrawl.corpus.parsed.summaries import Numbered, Summaries
@@ -181,13 +181,13 @@ def _apply_rules(catalogs: Sequence[Catalog], scratch: Path) -> _FirstPass:
                 for name, field in summary.marked_fields.items():
                     marked[name] = field.merged_with(marked.get(name))
                 if summary.has_marked_body:
-                    marking_hosts.add(bare_host(summary.url))
+                    marking_hosts.add(urls.bare_host(summary.url))
                 elif summary.file_type == HTML and not admission.filters.keep.match(summary.url):
                     unmarked.append(len(refusals))
             elif refusal.reason is Reason.PROBE:
                 evidence.add_made_up_answer(summary)
             refusals.append(distinct.number(refusal))
-            host_of.append(hosts.number(bare_host(summary.url)))
+            host_of.append(hosts.number(urls.bare_host(summary.url)))
             ids.append(page_id(summary.key))
             columns.extend(_columns(summary, host_of[-1]))
             openings += summary.openings.ljust(4 * OPENING_COLUMNS, b"\0")

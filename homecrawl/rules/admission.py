@@ -173,7 +173,7 @@ class Admission:
 
     def covers_host(self, url: str) -> bool:
         """Whether some of the host is in scope with unlimited depth, so its sitemaps are read."""
-        areas = self._areas.get(urls.host(url).removeprefix("www."), {})
+        areas = self._areas.get(urls.bare_host(url), {})
         reaches = [*areas.values(), self.reach(url)]
         return any(reach and reach.depth == UNLIMITED for reach in reaches)
 

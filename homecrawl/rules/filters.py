@@ -94,6 +94,6 @@ class Filters:
         """An include rule that concerns the URL, if it matches none of them."""
         if not self._includes_for:
             return None
-        host = urls.host(url).removeprefix("www.")
+        host = urls.bare_host(url)
         rule = self._includes_for.get(host) or self._includes_for.get("")
         return rule if rule and not self.include.match(url) else None

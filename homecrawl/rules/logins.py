@@ -78,10 +78,10 @@ class Logins:
     def add_token_host(self, url: str) -> None:
         """Note a host that a start URL's token has reached, by a redirect, a link or a cookie, or
         whose scripts show what they got with a login."""
-        self._token_hosts.add(urls.host(url).removeprefix("www."))
+        self._token_hosts.add(urls.bare_host(url))
 
     def is_token_host(self, url: str) -> bool:
-        return urls.host(url).removeprefix("www.") in self._token_hosts
+        return urls.bare_host(url) in self._token_hosts
 
     def holds_token(self, text: str) -> bool:
         """Whether a URL, or a part of one, holds the token of a start URL."""

@@ -68,7 +68,7 @@ class FieldValues:
 
     def add(self, document: int, source: int, url: str, fields: Mapping[str, list[Value]]) -> None:
         self.addresses.add(url)
-        self._add(SITE_FIELD, urls.host(url).removeprefix("www."), document)
+        self._add(SITE_FIELD, urls.bare_host(url), document)
         self.add_crawler(document, source)
         for name, values in fields.items():
             if self._declared[name].type == "text":  # it is filtered by the postings of its words
