@@ -9,6 +9,8 @@ Int = TypeVar("Int", bound=np.integer)
 Hashes = NDArray[np.uint64]
 Flags = NDArray[np.bool_]
 Numbers = NDArray[np.int32]  # of pages
+# For rows of 16 bytes: numpy copies a plain type of that size much faster.
+WHOLE_ROW = np.dtype("c16")
 
 
 class BitField(NamedTuple):

@@ -8,7 +8,7 @@ case. Its *extras* are further ways to find it: the compound whole, and camelCas
 import re
 import unicodedata
 import zlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from functools import cache
 
 LONGEST = 64
@@ -78,15 +78,6 @@ def token_pattern(text: str) -> re.Pattern[str]:
 
 def tokens(text: str) -> list[str]:
     return token_pattern(text).findall(text)
-
-
-def split_in_slices(data: bytes) -> Iterator[list[bytes]]:
-    """`data.split()`, a slice at a time: a list of all of a large text's words is very large."""
-    start = 0
-    while start < len(data):
-        end = data.find(b" ", start + 100_000) % (len(data) + 1)
-        yield data[start:end].split()
-        start = end
 
 
 def is_dense(token: str) -> bool:

@@ -10,6 +10,8 @@ from homecrawl.errors import HomecrawlError, UsageError
 
 PathLike = str | os.PathLike[str]
 
+_LONGEST_SAVE_SECONDS = 60
+
 
 class Busy(HomecrawlError):
     """Another process holds the workspace."""
@@ -29,6 +31,7 @@ class Workspace:
         self.state = self.cache / ".state"
         self.frontier = self.state / "frontier"
         self.hosts = self.frontier / "hosts"
+        self.parsed = self.state / "parsed"
         self.held = self.state / "held"
         self.verdicts = self.state / "verdicts.tsv"
 
@@ -38,7 +41,7 @@ class Workspace:
 
     @contextmanager
     def lock(self, job: str, wait: float = 1.0) -> Iterator[None]:
-        """Be the only `job` ("crawl" or "index") here. A killed holder leaves no stale lock."""
+        """Be the only `job` (such as "crawl") here. A killed holder leaves no stale lock."""
         from filelock import FileLock, Timeout  # slow to import, and searching needs no lock
 
         self.state.mkdir(parents=True, exist_ok=True)
@@ -53,6 +56,12 @@ class Workspace:
             yield
         finally:
             lock.release()
+
+    @contextmanager
+    def indexing(self) -> Iterator[None]:
+        """For a build or an export. A crawl holds the parsed pages for a moment at a time."""
+        with self.lock("index"), self.lock("parsing", wait=_LONGEST_SAVE_SECONDS):
+            yield
 
     @contextmanager
     def scratch(self) -> Iterator[Path]:

@@ -9,13 +9,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from homecrawl.arrays import Hashes, Numbers, distinct, mix
-from homecrawl.corpus.parsed.summary import (
+from homecrawl.corpus.parsed.page_links import (
     LINK_BYTES,
     LINK_COLUMNS,
     MENU,
     NO_VOTE,
     TARGET_BYTES,
-    Summary,
+    PageLinks,
 )
 from homecrawl.corpus.selection import Selection
 from homecrawl.corpus.url_table import NOT_CACHED
@@ -42,19 +42,19 @@ class Links(NamedTuple):
 
 def link_chunks(selection: Selection) -> Iterator[Links]:
     """The links of every indexed page. Those of any other could give its text away."""
-    pages = ((page, summary) for page, _, summary in selection.indexed())
-    for chunk in batched(pages, _CHUNK_PAGES, _CHUNK_BYTES, lambda item: len(item[1].links)):
+    pages = ((page, summary.links()) for page, _, summary in selection.indexed())
+    for chunk in batched(pages, _CHUNK_PAGES, _CHUNK_BYTES, lambda item: len(item[1].rows)):
         yield _links(selection, chunk)
 
 
-def _links(selection: Selection, chunk: list[tuple[int, Summary]]) -> Links:
-    pages = [summary for _, summary in chunk]
-    rows = np.frombuffer(b"".join(s.links for s in pages), LINK_COLUMNS)
+def _links(selection: Selection, chunk: list[tuple[int, PageLinks]]) -> Links:
+    pages = [links for _, links in chunk]
+    rows = np.frombuffer(b"".join(page.rows for page in pages), LINK_COLUMNS)
     label, flags = rows["label"], rows["flags"]
-    place = np.repeat(np.arange(len(pages)), [len(s.links) // LINK_BYTES for s in pages])
-    first_target = np.cumsum([0] + [len(s.targets) // TARGET_BYTES for s in pages])
+    place = np.repeat(np.arange(len(pages)), [len(page.rows) // LINK_BYTES for page in pages])
+    first_target = np.cumsum([0] + [len(page.targets) // TARGET_BYTES for page in pages])
     url_line = rows["target"] + first_target[place]
-    hashes = np.frombuffer(b"".join(s.targets for s in pages), "<u8")
+    hashes = np.frombuffer(b"".join(page.targets for page in pages), "<u8")
     # A link that most of a host's pages carry is part of a menu, whatever its markup.
     numbers = np.array([page for page, _ in chunk], np.int32)
     _, host = np.unique(selection.host_of[numbers], return_inverse=True)
@@ -72,8 +72,8 @@ def _links(selection: Selection, chunk: list[tuple[int, Summary]]) -> Links:
         hashes[url_line],
         label,
         np.where(is_menu, flags | MENU, flags),
-        b"".join(s.labels for s in pages),
-        b"".join(s.target_urls for s in pages),
+        b"".join(page.labels for page in pages),
+        b"".join(page.target_urls for page in pages),
         url_line,
     )
 

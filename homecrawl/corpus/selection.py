@@ -249,7 +249,7 @@ def _apply_distances(table: UrlTable, found: _FirstPass, source: int, admission:
     table.search_among(own)  # links lead to this crawler's own copies
     roots = table.resolve(np.array([urls.number(url) for url in admission.starts], np.uint64))
     pages = (
-        (summary, table.resolve(np.frombuffer(summary.targets, "<u8")))
+        (summary, table.resolve(np.frombuffer(summary.links().targets, "<u8")))
         for _, _, summary in found.summaries.pages(source)
     )
     too_deep, within_hops = distance.measure(admission, pages, roots, first, end - first)

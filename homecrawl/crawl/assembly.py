@@ -11,6 +11,7 @@ from homecrawl.crawl.fetching.preview import Previews
 from homecrawl.crawl.frontier.discovery import Discovery
 from homecrawl.crawl.frontier.frontier import Frontier
 from homecrawl.crawl.frontier.maintenance import Maintenance
+from homecrawl.crawl.head_start import HeadStart
 from homecrawl.crawl.history import Run, RunType
 from homecrawl.crawl.learning.guesses import Guesses
 from homecrawl.crawl.learning.host_facts import HostFacts
@@ -74,7 +75,9 @@ class Parts:
         robots = RobotsCache(values, clock, progress.refresh.started if progress.refresh else 0)
 
         # The parser's process starts up while the rest is being imported.
-        self.scanner = scanner = Scanner(events, rules)
+        head_start = HeadStart(workspace)
+        stack.callback(head_start.save)
+        self.scanner = scanner = Scanner(events, rules, head_start)
         stack.callback(scanner.close)
         if progress.refresh or not progress.is_finished:
             scanner.warm_up()

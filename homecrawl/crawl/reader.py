@@ -109,22 +109,21 @@ class PageReader:
         wants_page = self._on_page is not None and record.is_news and entry.is_live_page
         wants_verdict |= record.is_news and record.brought not in (None, Yield.CONTENT)
         wants_verdict |= record.is_unread and self._rules.admission.is_start(record.url)
-        if not (
-            record.is_unread or wants_page or wants_verdict or stored.storage is Storage.WRITTEN
-        ):
+        is_new = stored.storage is Storage.WRITTEN
+        if not (record.is_unread or wants_page or wants_verdict or is_new):
             record.is_news = False
             self._frontier.move(record, _state_for(entry))
             return
         parent = self._frontier.get(record.parent) if wants_verdict and record.parent else None
         may_borrow = parent and parent.brought is Yield.CONTENT and parent.pattern != record.pattern
         parent_entry = self._cache.entry(record.parent) if may_borrow else None
-        job = ScanJob(entry, self._cache.folder, wants_verdict, wants_page, parent=parent_entry)
+        job = ScanJob(
+            entry, self._cache.folder, wants_verdict, wants_page, parent=parent_entry, is_new=is_new
+        )
         self._awaited_verdicts[urls.host(record.url)] += wants_verdict
-        self._scanner.submit(job, partial(self._scanned, record, job, stored.storage))
+        self._scanner.submit(job, partial(self._scanned, record, job))
 
-    def _scanned(
-        self, record: Record, job: ScanJob, storage: Storage, scan: Scan | Refused
-    ) -> None:
+    def _scanned(self, record: Record, job: ScanJob, scan: Scan | Refused) -> None:
         entry = job.entry
         self._awaited_verdicts[urls.host(record.url)] -= job.wants_verdict
         if isinstance(scan, Refused):
@@ -136,11 +135,7 @@ class PageReader:
         if entry.body == file_types.SITEMAP:
             self._follow_sitemap(record, scan)
         else:
-            if (
-                scan.redirect
-                and storage is Storage.WRITTEN
-                and self._rules.admission.is_start(record.url)
-            ):
+            if scan.redirect and job.is_new and self._rules.admission.is_start(record.url):
                 self._adopt_meta_refresh(record, entry, scan.redirect)
             self._judge.judge(record, scan)
             self._follow_page(record, scan)

@@ -1,7 +1,7 @@
 """What the crawl needs from a body. Runs in a worker process.
 
 Reading only the links is about three times as fast as reading the text too, so the text is read
-only when a verdict on the page is wanted.
+only when a verdict on the page is wanted, or when there is time to parse it for the next build.
 """
 
 from collections.abc import Iterable
@@ -13,7 +13,9 @@ from typing import NamedTuple
 from msgspec import Struct, field
 
 from homecrawl import urls
+from homecrawl.corpus.parsed.page_store import Row
 from homecrawl.corpus.parsed.parsing import Reading, check_link_count, read_page, to_page
+from homecrawl.corpus.parsed.rows import basis_of, row_stamp, row_with_page, summary_of_sidecar
 from homecrawl.crawl.learning.passages import Passage, passages
 from homecrawl.errors import Refused
 from homecrawl.extract import file_types
@@ -44,6 +46,8 @@ class ScanJob(NamedTuple):
     wants_page: bool = False
     replaces: Entry | None = None  # the cached copy, for a held answer
     parent: Entry | None = None  # a page whose text this one may borrow
+    is_new: bool = False  # it has just been written, so no build has parsed it
+    wants_row: bool = False  # for the next build
 
 
 class Text(NamedTuple):
@@ -71,6 +75,7 @@ class Scan(Struct):
     difference: Difference | None = None
     has_left_index: bool = False  # it says noindex or redirects, and the cached copy does not
     page: Page | None = None
+    row: Row | None = None
 
 
 def scan(reading: Reading, job: ScanJob) -> Scan | Refused:
@@ -120,7 +125,7 @@ def _scan_page(reading: Reading, job: ScanJob, body: bytes) -> Scan:
     is_compared = old is not None and file_types.HTML in (old.body, entry.body)
     # Behind a login, the text of each link is needed to keep away from the logout.
     is_judged = is_html and (job.wants_verdict or entry.login) and len(body) <= _LARGEST_JUDGED
-    if not (is_judged or is_compared or job.wants_page):
+    if not (is_judged or is_compared or job.wants_page or job.wants_row):
         found = _scan_links(reading, entry, body)
         is_judged = is_html and _may_be_a_notice(found, body)
         if not is_judged:
@@ -133,15 +138,23 @@ def _scan_page(reading: Reading, job: ScanJob, body: bytes) -> Scan:
         return _scan_links(reading, entry, body)  # the build reports an unreadable document
     found = _from_heads(entry, [page], [link.url for link in page.links] if is_html else [])
     found.page = page if job.wants_page else None
+    found.row = _row(reading, entry, body, page) if job.wants_row else None
     if entry.login:
         found.logouts = [link.url for link in page.links if is_logout_word(link.text)]
-    if is_judged:
+    if is_judged or (job.wants_row and is_html and _may_be_a_notice(found, body)):
         found.text = _text(reading, page, job.parent)
     if old and is_compared and isinstance(before := read_page(reading, old), Page):
         found.difference = compare(before, page)
         was_out = before.noindex or before.redirect
         found.has_left_index = bool((page.noindex or page.redirect) and not was_out)
     return found
+
+
+def _row(reading: Reading, entry: Entry, body: bytes, page: Page) -> Row:
+    """The pair cannot change meanwhile: only the crawl writes it, and it is waiting for this."""
+    stamp = row_stamp(reading, _cache_in(reading.cache).stamp(urls.key(entry.url)))
+    summary = summary_of_sidecar(entry, basis_of(reading, entry, body))
+    return row_with_page(reading, summary, stamp, page)
 
 
 def _may_be_a_notice(found: Scan, body: bytes) -> bool:

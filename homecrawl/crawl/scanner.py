@@ -3,7 +3,8 @@
 from collections.abc import Callable
 from functools import partial
 
-from homecrawl.corpus.parsed.parsing import entry_size
+from homecrawl.corpus.parsed.parsing import Reading, entry_size
+from homecrawl.crawl.head_start import HeadStart
 from homecrawl.crawl.rules_in_force import RulesInForce
 from homecrawl.crawl.scan import Scan, ScanJob, outline_of, scan, warm_up
 from homecrawl.crawl.threads import Events, Threads, all_cores
@@ -20,8 +21,8 @@ _BATCH = 32
 class Scanner:
     """Feeds the parser's process with whatever has piled up while it was busy."""
 
-    def __init__(self, events: Events, rules: RulesInForce) -> None:
-        self._rules = rules
+    def __init__(self, events: Events, rules: RulesInForce, head_start: HeadStart) -> None:
+        self._rules, self._head_start = rules, head_start
         self._pool = Pool(1, rules.settings.limits)
         self._thread = Threads(events, 1, all_cores())
         self._waiting: list[tuple[ScanJob, OnScan]] = []
@@ -48,15 +49,29 @@ class Scanner:
     def _send(self) -> None:
         if self._waiting and not self._thread.busy:
             batch, self._waiting = self._waiting[:_BATCH], self._waiting[_BATCH:]
-            jobs = [job for job, _ in batch]
-            work = partial(self._pool.run, scan, self._rules.reading, jobs, _size)
+            batch = [(self._with_head_start(job), then) for job, then in batch]
+            work = partial(self._scan, self._rules.reading, [job for job, _ in batch])
             self._thread.submit(work, partial(self._deliver, [then for _, then in batch]))
+
+    def _with_head_start(self, job: ScanJob) -> ScanJob:
+        has_time = self._head_start.has_time_for(job.entry, self.backlog)
+        return job._replace(wants_row=True) if has_time and job.is_new else job
+
+    def _scan(self, reading: Reading, jobs: list[ScanJob]) -> list[Scan | Refused]:
+        """In the thread. A page that is too much for a full parse may still give its links."""
+        results = self._pool.run(scan, reading, jobs, _size)
+        for n, job in enumerate(jobs):
+            if job.wants_row and isinstance(results[n], Refused):
+                [results[n]] = self._pool.run(scan, reading, [job._replace(wants_row=False)], _size)
+        return results
 
     def _deliver(self, receivers: list[OnScan], results: list[Scan | Refused]) -> None:
         self._send()
         for then, result in zip(receivers, results, strict=True):
             self.backlog -= 1
             then(result)
+            if isinstance(result, Scan) and result.row:
+                self._head_start.add(result.row)
 
     def close(self) -> None:
         self._thread.close()

@@ -73,7 +73,7 @@ def _catalog_and_scratch(workspace: Workspace) -> Iterator[tuple[Catalog, Path]]
     catalog = Catalog(workspace)
     with ExitStack() as stack:
         try:
-            stack.enter_context(workspace.lock("index"))
+            stack.enter_context(workspace.indexing())
             scratch = stack.enter_context(workspace.scratch())
         except OSError:
             temporary = TemporaryDirectory(prefix="homecrawl-", ignore_cleanup_errors=True)
@@ -90,7 +90,7 @@ def _whole_page(
 ) -> Page:
     page = store.page(page_id(summary.key))
     page.link_texts = []
-    page.links += summary.unpack_links() if with_links else []
+    page.links += summary.links().as_list() if with_links else []
     return public_page(logins, page, summary.login)
 
 

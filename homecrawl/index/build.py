@@ -1,5 +1,5 @@
 """What surrounds a build: its checks and locks, its time budget, and the early end when nothing
-has changed. The steps themselves are in pipeline.py."""
+has changed. The steps themselves are in steps.py."""
 
 import time
 from collections.abc import Sequence
@@ -53,7 +53,7 @@ def build_index(
     state = home.state / "index" / signature(names)
     with ExitStack() as stack:
         for workspace in {w.folder: w for w in (home, *sources)}.values():
-            stack.enter_context(workspace.lock("index"))
+            stack.enter_context(workspace.indexing())
         for catalog in catalogs:
             with suppress(Busy), catalog.workspace.lock("crawl", wait=0):
                 catalog.admission.cache.recover()

@@ -151,7 +151,7 @@ def _linking_sources(survey: Survey, scratch: Path, offsets: NDArray[np.uint64])
     selection = survey.selection
     is_shown = selection.kept[selection.table.final]  # itself, or as the page that it is a copy of
     for _, source, summary in selection.summaries.chosen(is_shown):
-        targets = np.frombuffer(summary.targets, "<u8")
+        targets = np.frombuffer(summary.links().targets, "<u8")
         nearest = in_order[:-1].searchsorted(targets)
         linkers[order[nearest[in_order[nearest] == targets]], source] = True
     return linkers

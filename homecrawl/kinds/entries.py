@@ -12,7 +12,7 @@ from msgspec import Struct
 from homecrawl import urls
 from homecrawl.extract.page import Link, Page, Section
 from homecrawl.extract.titles import title_parts
-from homecrawl.kinds.volatile import DATE, YEAR, line_hash
+from homecrawl.kinds.volatile import line_hash, without_dates
 
 NAMES_OF_A_PAGE, OPENINGS_OF_A_PAGE, OPENINGS_OF_AN_ENTRY = 2, 8, 3
 _MOST_ENTRIES = 200
@@ -107,8 +107,7 @@ def _is_wordless(text: str) -> bool:
         return False
     if text.isalpha():
         return len(text) <= _MOST_STRAY_LETTERS
-    undated = DATE.sub("", text) if YEAR.search(text) else text
-    return sum(map(str.isalpha, undated)) <= _MOST_STRAY_LETTERS
+    return sum(map(str.isalpha, without_dates(text))) <= _MOST_STRAY_LETTERS
 
 
 class _Targets:

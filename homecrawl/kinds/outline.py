@@ -6,7 +6,7 @@ from array import array
 from collections import Counter
 from collections.abc import Iterator
 from enum import IntEnum
-from itertools import compress, count, repeat
+from itertools import compress, count
 
 from msgspec import Struct
 
@@ -114,7 +114,7 @@ def outline(page: Page) -> Outline:
         is_home(page.url),
         not (page.title or lines or page.links),
         array("I", map(zlib.crc32, map(str.encode, lines))).tobytes(),
-        array("H", map(min, map(len, lines), repeat(_LONGEST_SIZE))).tobytes(),
+        _sizes(lines).tobytes(),
         bytes(roles),
         sum(map(len, between)),
         sum(map(zlib.crc32, map(str.encode, between))),
@@ -128,8 +128,15 @@ def outline(page: Page) -> Outline:
     return found
 
 
+def _sizes(lines: list[str]) -> "array[int]":
+    sizes = list(map(len, lines))
+    if max(sizes, default=0) > _LONGEST_SIZE:
+        sizes = [min(size, _LONGEST_SIZE) for size in sizes]
+    return array("H", sizes)
+
+
 def _kept_entries(page: Page, main: list[Section], main_size: int) -> list[ListEntry]:
-    link_texts = {link.text for link in page.links if link.text and not link.menu}
+    link_texts = {link.text for link in page.links if not link.menu} - {""}
     is_cut_short = any(
         "…" in section.text or "..." in section.text for section in main[:_FIRST_SECTIONS]
     )
@@ -162,7 +169,7 @@ def _has_teaser_headings(main: list[Section], link_texts: set[str]) -> bool:
 
 
 def _describe_short_page(found: Outline, page: Page, lines: list[str]) -> None:
-    by_role: list[list[str]] = [[] for _ in Role]
+    by_role: list[list[str]] = [[] for _ in range(len(Role))]
     for line, role in zip(lines, found.roles, strict=True):
         by_role[role].append(line)
     names, text = by_role[Role.NAME], by_role[Role.TEXT]
@@ -181,5 +188,5 @@ def _describe_short_page(found: Outline, page: Page, lines: list[str]) -> None:
         found.date = date[0]
         titles = [line for line in by_role[Role.LINK] if len(line.split()) >= _WORDS_IN_A_TITLE]
         # A month's grid is lines of one or two digits.
-        undated = [volatile.DATE.sub("", line) for line in (page.title, *names, *text, *titles)]
+        undated = map(volatile.without_dates, (page.title, *names, *text, *titles))
         found.undated_hash = line_hash("\n".join(u for u in undated if len(u) > 2))

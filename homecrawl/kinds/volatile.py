@@ -12,7 +12,8 @@ _REQUEST_ID = r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}|(?=[a-f]*\d)[0-9a-f]
 _CLOCK_OR_ID = re.compile(rf"\b(?:{_CLOCK}|{_REQUEST_ID}|\d{{10}}\.\d+)\b")
 _CODE = r"\b(?=[a-z]*\d)(?:[a-z0-9]{14,}|[a-f0-9]{6,})\b"
 _FIGURE = re.compile(rf"{_REQUEST_ID}|{_CODE}|(?<![a-z\d])\d+(?:[.,:]\d+)*")
-_YEAR = r"(?<!\d)(?:19|2[01])\d\d(?!\d)"
+# It starts with a plain digit, which the regex engine finds quickly.
+_YEAR = r"[12](?<!\d.)(?:(?<=1)9|(?<=2)[01])\d\d(?!\d)"
 YEAR = re.compile(_YEAR)
 # A month's name is whatever word stands where one would.
 DATE = re.compile(
@@ -54,6 +55,11 @@ def without_echoes(line: str, its_echoes: list[str]) -> str:
 def is_counter(line: str) -> bool:
     """Such as "Visitors: 10,482", or the time at which the page was made."""
     return len(line) <= _LONGEST_COUNTER and bool(_DIGIT.search(line) and _COUNTER.search(line))
+
+
+def without_dates(line: str) -> str:
+    """The search for a year is many times faster than that for a date."""
+    return DATE.sub("", line) if YEAR.search(line) else line
 
 
 def without_figures(line: str) -> str:

@@ -7,7 +7,7 @@ holds in any language is in verdict.py and changes.py.
 import re
 from collections.abc import Iterable
 from enum import StrEnum
-from functools import cache
+from functools import cache, lru_cache
 
 from msgspec import Struct
 
@@ -116,6 +116,12 @@ def _pattern(is_heading: bool) -> re.Pattern[str]:
 def find_notice(title: str, headings: Iterable[str], lines: Iterable[str]) -> Notice | None:
     for is_heading, texts in ((True, [*_TITLE_BREAK.split(title), *headings]), (False, lines)):
         for text in texts:
-            if len(text) <= _LONGEST_LINE and (found := _pattern(is_heading).match(text.lower())):
-                return Notice(Topic[found.lastgroup or ""], text[:_LONGEST_QUOTE], is_heading)
+            if len(text) <= _LONGEST_LINE and (notice := _as_notice(text, is_heading)):
+                return notice
     return None
+
+
+@lru_cache(maxsize=1000)  # a site's name and its labels are on many pages
+def _as_notice(text: str, is_heading: bool) -> Notice | None:
+    found = _pattern(is_heading).match(text.lower())
+    return found and Notice(Topic[found.lastgroup or ""], text[:_LONGEST_QUOTE], is_heading)

@@ -10,20 +10,23 @@ from typing import NamedTuple
 
 import msgspec
 
-from homecrawl import __version__, urls
 from homecrawl.corpus.parsed.page_store import PageStore, Row, page_id, worker_store
 from homecrawl.corpus.parsed.parsing import Reading, parse_size, to_page
-from homecrawl.corpus.parsed.summary import Summary
+from homecrawl.corpus.parsed.rows import (
+    basis_of,
+    row_stamp,
+    row_with_page,
+    row_without_page,
+    summary_of_sidecar,
+)
 from homecrawl.errors import Refused
 from homecrawl.extract import file_types
 from homecrawl.extract.fields import check_selectors
-from homecrawl.extract.page import MarkedField, Page
+from homecrawl.extract.page import MarkedField
 from homecrawl.reasons import Reason, Refusal
 from homecrawl.rules.admission import Admission
-from homecrawl.rules.logins import Logins
-from homecrawl.rules.publication import public_page
 from homecrawl.settings import Field
-from homecrawl.storage.cache import Cache, Damaged, Entry
+from homecrawl.storage.cache import Cache, Damaged
 from homecrawl.storage.database import signature
 from homecrawl.workers.pool import HTML_AT_ONCE, Pool, batched
 from homecrawl.workspace import Workspace
@@ -56,9 +59,7 @@ class _Job(NamedTuple):
 class _Context(NamedTuple):
     reading: Reading
     cache: Cache
-    logins: Logins
     folder: Path
-    settings: str  # their signature
     is_new: bool
 
 
@@ -76,12 +77,12 @@ class Synced(NamedTuple):
 
 
 class Catalog:
-    """One workspace's rules and parsed pages. Hold the workspace's index lock to `sync` it."""
+    """One workspace's rules and parsed pages. `sync` it within `Workspace.indexing`."""
 
     def __init__(
         self, workspace: Workspace, folder: Path | None = None, admission: Admission | None = None
     ) -> None:
-        self.workspace, self.folder = workspace, folder or workspace.state / "parsed"
+        self.workspace, self.folder = workspace, folder or workspace.parsed
         self.admission = admission or Admission.read(workspace)
         self.settings = settings = self.admission.settings
         check_selectors(settings)
@@ -89,21 +90,7 @@ class Catalog:
             from homecrawl.extract.documents import check_installed
 
             check_installed()
-        selectors = [
-            (rule.match, rule.levels, rule.content, rule.excluded)
-            for rule in settings.pages
-            if any(rule.levels) or rule.content or rule.excluded
-        ]
-        self._settings = signature(
-            __version__,
-            selectors,
-            settings.fields,
-            settings.limits,
-            settings.crawl.documents,
-            self.admission.rewrite,
-            self.admission.logins.exist,
-            sorted(self.admission.logins.token_spellings),
-        )
+        self._reading = Reading.under(self.admission)
         self._listing = bytearray()
         self.listed = 0
 
@@ -113,13 +100,19 @@ class Catalog:
 
     def list_files(self) -> int:
         """Look at the cache folder, and return a number that changes when it or the rules do."""
-        cache, salt, total = self.admission.cache, int(self._settings[:15], 16), 0
+        cache, total = self.admission.cache, 0
         self._listing = bytearray()
         for key in cache.keys():  # noqa: SIM118 (not a dict)
-            stamp, size, written, file_type = cache.stamp(key)
-            facts = stamp ^ salt, min(size, _LARGEST_SIZE), file_types.KINDS.index(file_type)
-            self._listing += (pair := _PAIR.pack(bytes.fromhex(key), *facts, written))
-            total += zlib.crc32(pair) * (stamp | 1)
+            stamp = cache.stamp(key)
+            pair = _PAIR.pack(
+                bytes.fromhex(key),
+                row_stamp(self._reading, stamp),
+                min(stamp.size, _LARGEST_SIZE),
+                file_types.KINDS.index(stamp.file_type),
+                stamp.written,
+            )
+            self._listing += pair
+            total += zlib.crc32(pair) * (stamp.signature | 1)
         self.listed = len(self._listing) // _PAIR.size
         rules = signature(
             self.admission.sites, self.admission.filters.text, self.admission.settings
@@ -141,10 +134,7 @@ class Catalog:
             # Pages that need the memory to themselves go first, while most of it is free.
             is_ordinary = listing["size"][changed] <= HTML_AT_ONCE
             changed = changed[np.lexsort((listing["written"][changed], is_ordinary))]
-            reading, logins = Reading.under(self.admission), self.admission.logins
-            context = _Context(
-                reading, self.admission.cache, logins, self.folder, self._settings, not len(known)
-            )
+            context = _Context(self._reading, self.admission.cache, self.folder, not len(known))
             results = pool.map(_parse, context, self._batches(changed.data), _size, _tree_size)
             synced = self._keep(store, results, len(changed), progress)
         self._listing = bytearray()
@@ -171,10 +161,10 @@ class Catalog:
         parsed = damaged = to_retry = 0
         for done, (job, result) in enumerate(results, 1):
             if isinstance(result, Refused) and (entry := cache.read_entry(job.key)):
-                summary = _summary_of_sidecar(entry, job.key, basis="")
+                summary = summary_of_sidecar(entry, basis="")
                 summary.refusal = summary.refusal or result.refusal
                 to_retry += result.may_pass
-                result = _row(summary, _TRY_AGAIN if result.may_pass else job.stamp, None)
+                result = row_without_page(summary, _TRY_AGAIN if result.may_pass else job.stamp)
             if isinstance(result, Row):
                 store.put(result)
                 parsed += result.page is not None
@@ -231,12 +221,11 @@ def _parse(context: _Context, job: _Job) -> Row | _NotParsed | Refused:
         body = cache.body(entry) if entry.has_body else b""
     except Damaged:
         return _NotParsed.DAMAGED
-    facts = entry.content_type, entry.x_robots_tag, entry.location, entry.problem, entry.login
-    basis = signature(context.settings, entry.url, entry.digest or zlib.crc32(body), facts)
+    basis = basis_of(context.reading, entry, body)
     known = None if context.is_new else worker_store(context.folder).summary(page_id(job.key))
     if known and known.basis == basis:
         return _NotParsed.SAME_CONTENT
-    summary = _summary_of_sidecar(entry, job.key, basis)
+    summary = summary_of_sidecar(entry, basis)
     if entry.body in file_types.DOCUMENTS and not context.reading.settings.crawl.documents:
         summary.refusal = summary.refusal or Refusal(Reason.DOCUMENTS_OFF, "they are turned off")
     elif entry.is_live or entry.probe:
@@ -244,30 +233,5 @@ def _parse(context: _Context, job: _Job) -> Row | _NotParsed | Refused:
             page = to_page(context.reading, entry, body)
         except Refused as refusal:
             return refusal
-        page = _without_secrets(context.logins, page, entry.login)
-        summary.describe(page)
-        page.link_texts = list(dict.fromkeys([link.text for link in page.links]))
-        page.links, page.head_links = page.links if page.nofollow else [], []
-        encoded = msgspec.msgpack.encode(page)
-        summary.sign(encoded)
-        return _row(summary, job.stamp, encoded)
-    return _row(summary, job.stamp, None)
-
-
-def _without_secrets(logins: Logins, page: Page, login: bool) -> Page:
-    """Its links keep their whole URLs, by which their targets are found. They are not published."""
-    if (public := public_page(logins, page, login)) is page:
-        return page
-    for link, original in zip(public.links, page.links, strict=True):
-        link.url = original.url
-    return public
-
-
-def _summary_of_sidecar(entry: Entry, key: str, basis: str) -> Summary:
-    url = entry.url if entry.format else urls.join(entry.url) or entry.url
-    return Summary(url, key, basis, entry.body, entry.refusal, entry.location, entry.login)
-
-
-def _row(summary: Summary, stamp: int, page: bytes | None) -> Row:
-    name = f"{urls.bare(summary.url)}\t{summary.key}"  # a tab sorts before all that a URL can hold
-    return Row(page_id(summary.key), stamp, name, msgspec.msgpack.encode(summary), page)
+        return row_with_page(context.reading, summary, job.stamp, page)
+    return row_without_page(summary, job.stamp)

@@ -10,13 +10,14 @@ import msgspec
 from homecrawl.corpus.parsed.summary import Summary
 from homecrawl.extract.page import Page
 from homecrawl.storage.database import CorruptState, Database, unpack
+from homecrawl.storage.packing import decompress
 
 _FILE = "pages.db"
-# `page` comes last, so that reading a summary does not read past it.
+# The page comes last, so that reading a summary does not read past it.
 _SCHEMA = """
     CREATE TABLE pages (
         id INTEGER NOT NULL UNIQUE, stamp INTEGER NOT NULL, name TEXT NOT NULL,
-        summary BLOB NOT NULL, page BLOB
+        summary BLOB NOT NULL, packed_page BLOB
     );
     CREATE INDEX in_order ON pages (name, id, stamp)
 """
@@ -31,7 +32,7 @@ class Row(NamedTuple):
     stamp: int  # of its files and the settings: while it holds, nothing need be read
     name: str  # its place in the order of the index
     summary: bytes
-    page: bytes | None
+    page: bytes | None  # compressed
 
 
 def page_id(key: str) -> int:
@@ -40,7 +41,7 @@ def page_id(key: str) -> int:
 
 
 class PageStore:
-    """Open it with `read_only` unless the workspace's index lock is held."""
+    """Open it with `read_only` unless the workspace's parsing lock is held."""
 
     def __init__(self, folder: Path, read_only: bool = False) -> None:
         self._database = Database(folder / _FILE, _SCHEMA, read_only)
@@ -65,8 +66,8 @@ class PageStore:
 
     def page(self, id: int) -> Page:
         """Without the links that are in its summary: all of them, unless it says nofollow."""
-        data = self._database.value("SELECT page FROM pages WHERE id = ?", [id])
-        return unpack(_decode_page, data)
+        data = self._database.value("SELECT packed_page FROM pages WHERE id = ?", [id])
+        return unpack(lambda packed: _decode_page(decompress(packed)), data)
 
     def put(self, row: Row) -> None:
         self._database.write("INSERT OR REPLACE INTO pages VALUES (?, ?, ?, ?, ?)", row)

@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import NamedTuple
 
-from homecrawl import urls
+from homecrawl import __version__, urls
 from homecrawl.errors import HomecrawlError, Refused
 from homecrawl.extract import file_types
 from homecrawl.extract.html.decoding import decode_html
@@ -12,8 +12,10 @@ from homecrawl.extract.html.whole_page import read_html
 from homecrawl.extract.page import Link, Page
 from homecrawl.reasons import Reason
 from homecrawl.rules.admission import Admission, Rewrite
+from homecrawl.rules.logins import Logins
 from homecrawl.settings import MB, Settings
 from homecrawl.storage.cache import Cache, Damaged, Entry
+from homecrawl.storage.database import signature
 
 _UNPACKED = 15  # roughly, for a gzipped sitemap or a document
 
@@ -24,10 +26,28 @@ class Reading(NamedTuple):
     cache: Path
     settings: Settings
     rewrite: Rewrite
+    logins: Logins
+    signature: str  # of all that decides what a page is read as
 
     @classmethod
     def under(cls, admission: Admission) -> "Reading":
-        return cls(admission.cache.folder, admission.settings, admission.rewrite)
+        settings, logins = admission.settings, admission.logins
+        selectors = [
+            (rule.match, rule.levels, rule.content, rule.excluded)
+            for rule in settings.pages
+            if any(rule.levels) or rule.content or rule.excluded
+        ]
+        deciding = signature(
+            __version__,
+            selectors,
+            settings.fields,
+            settings.limits,
+            settings.crawl.documents,
+            admission.rewrite,
+            logins.exist,
+            sorted(logins.token_spellings),
+        )
+        return cls(admission.cache.folder, settings, admission.rewrite, logins, deciding)
 
 
 def parse_size(kind: str, size: int) -> int:

@@ -3,35 +3,20 @@
 import hashlib
 import zlib
 from array import array
-from enum import IntFlag
-from itertools import count
 
 import msgspec
 
-from homecrawl import urls
+from homecrawl.corpus.parsed.page_links import PageLinks
 from homecrawl.corpus.parsed.variant_keys import VariantKeys, variant_keys
 from homecrawl.extract.file_types import HTML
-from homecrawl.extract.page import Link, MarkedField, Page, Value
+from homecrawl.extract.page import MarkedField, Page, Value
 from homecrawl.kinds import entries
 from homecrawl.kinds.outline import Outline, outline
 from homecrawl.reasons import Refusal
+from homecrawl.storage.database import unpack
+from homecrawl.storage.packing import compress, decompress
 
-# A row of `Summary.links`, for numpy. `target` is a place in `Summary.targets`.
-LINK_COLUMNS = [("target", "<u4"), ("label", "<u4"), ("flags", "<u4")]
-LINK_BYTES, TARGET_BYTES = 12, 8
-
-
-class LinkFlag(IntFlag):
-    """The bits in a link's `flags`."""
-
-    FRAGMENT = 1
-    MENU = 2
-    NO_VOTE = 4
-    NO_TEXT = 8
-
-
-# As plain numbers, for numpy and for the loop over every link.
-FRAGMENT, MENU, NO_VOTE, NO_TEXT = map(int, LinkFlag)
+_decode_links = msgspec.msgpack.Decoder(PageLinks).decode
 
 
 class Summary(msgspec.Struct, array_like=True, gc=False):
@@ -56,10 +41,7 @@ class Summary(msgspec.Struct, array_like=True, gc=False):
     outline: Outline = msgspec.field(default_factory=Outline)
     openings: bytes = b""  # as uint32: `entries.page_names`, and then `entries.page_openings`
     variant_keys: VariantKeys = VariantKeys()
-    targets: bytes = b""  # the fingerprints of the distinct link targets
-    target_urls: bytes = b""  # the same, a line each
-    links: bytes = b""  # a row of LINK_COLUMNS for each
-    labels: bytes = b""  # each link's text, a line each
+    packed_links: bytes = b""  # most passes need not unpack them
     fields: dict[str, list[Value]] = msgspec.field(default_factory=dict)
     warnings: list[str] = msgspec.field(default_factory=list)
     has_marked_body: bool = False
@@ -84,36 +66,17 @@ class Summary(msgspec.Struct, array_like=True, gc=False):
             self.outline = outline(page)
         self.variant_keys = variant_keys(page, has_entries=bool(self.outline.entries))
         self.openings = array("I", entries.page_names(page) + entries.page_openings(page)).tobytes()
-        self._pack_links([] if page.nofollow else page.links)
+        if page.links and not page.nofollow:
+            self.packed_links = compress(msgspec.msgpack.encode(PageLinks.of(page.links)))
 
     def sign(self, encoded_page: bytes) -> None:
         self.page_hash = _hash(encoded_page)
 
-    def _pack_links(self, links: list[Link]) -> None:
-        linked, texts = [link.url for link in links], [link.text for link in links]
-        numbers = dict(zip(dict.fromkeys(linked), count()))
-        rows = [0] * (len(LINK_COLUMNS) * len(links))
-        rows[::3] = map(numbers.__getitem__, linked)
-        rows[1::3] = map(zlib.crc32, map(str.encode, texts))
-        rows[2::3] = [
-            (FRAGMENT if link.fragment else 0)
-            | (MENU if link.menu else 0)
-            | (0 if link.vote else NO_VOTE)
-            | (0 if link.text else NO_TEXT)
-            for link in links
-        ]
-        self.links = array("I", rows).tobytes()
-        self.labels = "\n".join([*texts, ""]).encode()
-        self.targets = b"".join(map(urls.fingerprint, numbers))
-        self.target_urls = "\n".join([*numbers, ""]).encode()
-
-    def unpack_links(self) -> list[Link]:
-        rows = memoryview(self.links).cast("I")
-        targets, texts = self.target_urls.decode().split("\n"), self.labels.decode().split("\n")
-        return [
-            Link(targets[n], text, flags & FRAGMENT > 0, flags & MENU > 0, not flags & NO_VOTE)
-            for n, text, flags in zip(rows[::3], texts, rows[2::3], strict=False)
-        ]
+    def links(self) -> PageLinks:
+        """Empty for a page that says nofollow."""
+        if not self.packed_links:
+            return PageLinks()
+        return unpack(_decode_links, decompress(self.packed_links))
 
 
 def _hash(*parts: bytes) -> int:

@@ -97,16 +97,17 @@ def named_links(tree: Tree, in_menu: Container[int]) -> list[Link]:
         url = resolver[href]
         if not url or url == own:
             continue
-        if known := links.get((url, text)):
-            known.fragment = known.fragment and bool(fragment)
+        if (key := (url, text)) in links:
+            if not fragment:
+                links[key].fragment = False
             continue
-        rel = attributes.get("rel")
-        links[url, text] = Link(
+        is_plain = text.isalnum() and url.endswith(".html")  # most links in a manual
+        links[key] = Link(
             url,
-            _link_text(node, url, text),
-            bool(fragment),
+            text[:LONGEST_TEXT] if is_plain else _link_text(node, url, text),
+            fragment != "",
             node.mem_id in in_menu,
-            not rel or _NO_VOTE.isdisjoint(rel.lower().split()),
+            "rel" not in attributes or _is_a_vote(attributes["rel"]),
         )
     resolver.trim()
     for node in permalinks:
@@ -114,9 +115,11 @@ def named_links(tree: Tree, in_menu: Container[int]) -> list[Link]:
     return [*links.values(), *(Link(url) for url in _embedded(tree) if url and url != own)]
 
 
+def _is_a_vote(rel: str | None) -> bool:
+    return not rel or _NO_VOTE.isdisjoint(rel.lower().split())
+
+
 def _link_text(node: LexborNode, url: str, text: str) -> str:
-    if url.endswith(".html") and text.isalnum():
-        return text[:LONGEST_TEXT]  # most links in a manual
     if marks.BREAK in text and (heading := node.css_first("h1,h2,h3,h4,h5,h6")):
         text = heading.text_lexbor()  # a card: the rest of it is a teaser
     label = _label(text) or _spoken_label(node)
@@ -139,7 +142,7 @@ def _row_text(link: LexborNode) -> str:
 
 
 def _label(text: str) -> str:
-    return one_line(text[: 10 * LONGEST_TEXT])[:LONGEST_TEXT]
+    return one_line(text[: 10 * LONGEST_TEXT].replace(marks.BREAK, " "))[:LONGEST_TEXT]
 
 
 def _spoken_label(node: LexborNode) -> str:

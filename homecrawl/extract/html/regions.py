@@ -27,6 +27,7 @@ class Hint(Enum):
     ADDITION = auto()  # comments, related articles, a notice, a form
 
 
+_MAY_BE_NAVIGATION = Hint.NAVIGATION, Hint.MENU
 _HINT_OF_TAG = {
     "nav": Hint.NAVIGATION,
     "header": Hint.MARGIN,
@@ -122,6 +123,10 @@ def _is_section_of_a_manual(node: LexborNode, name: str) -> bool:
     return name.isupper() or "sect" in (node.attributes.get("class") or "")
 
 
+def _total_length(nodes: list[LexborNode]) -> int:
+    return visible_length("".join(map(LexborNode.text_lexbor, nodes)))
+
+
 class _PageText:
     """Measures the page only as far as a question needs."""
 
@@ -138,7 +143,7 @@ class _PageText:
 
     @cached_property
     def unlinked_length(self) -> int:
-        return self._length - visible_length("".join([link.text_lexbor() for link in self._links]))
+        return self._length - _total_length(self._links)
 
     def exceeds(self, length: int) -> bool:
         return visible_length(self._text[: 8 * length]) > length or self._length > length
@@ -157,8 +162,10 @@ def find_regions(tree: Tree) -> Regions:
         # An unclosed <nav>, or a wrapper around the whole page, holds the main text too.
         if node.mem_id in around_main or (node.mem_id in around_heading and node.tag != "nav"):
             continue
+        if node.mem_id in in_secondary and hint not in _MAY_BE_NAVIGATION:
+            continue
         length = visible_length(node.text_lexbor())
-        linked = visible_length("".join([link.text_lexbor() for link in node.css("a")]))
+        linked = _total_length(node.css("a")) if length else 0
         is_links = 2 * linked >= length > 0
         if _is_navigation(node, hint, length, linked, page):
             found, inside = regions.navigation, in_navigation

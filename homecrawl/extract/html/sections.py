@@ -4,7 +4,6 @@ import re
 
 from selectolax.lexbor import LexborNode
 
-from homecrawl import words
 from homecrawl.extract.html import marks
 from homecrawl.extract.html.marks import BODY, BREAK, CONTENT_END, CONTENT_START, HEADING, START
 from homecrawl.extract.html.tree import Tree
@@ -15,8 +14,9 @@ LONGEST_HEADING = 300
 _LEVELS = {"h1": 1, "h2": 2, "h3": 3, "h4": 4}
 _LAST_SECTION_MARK = ord(CONTENT_END)
 _BLANK_CONTROLS = bytes(32 if _LAST_SECTION_MARK < b < 32 or b == 127 else b for b in range(256))
-_C1_CONTROL = re.compile(rb"\xc2[\x80-\x9f]")
-_NO_BREAK_SPACE, _ZERO_WIDTH_SPACE = "\u00a0".encode(), "\u200b".encode()
+_C1_START, _C1_CONTROL = b"\xc2", re.compile(rb"\xc2[\x80-\x9f]")
+_SPACES = re.compile(rb"  +")
+_NO_BREAK_SPACE, _ZERO_WIDTH_SPACE = "\u00a0", "\u200b"
 _STRAY_MARKS = re.compile(f"[{START}-{CONTENT_END}]")
 _CONTENT_MARK = re.compile(f"([{CONTENT_START}{CONTENT_END}])")
 _MARKED_LINK = re.compile(
@@ -143,12 +143,13 @@ def _only_content(text: str) -> str:
 
 def _as_lines(text: str) -> str:
     """A line for each block, with single spaces between the words."""
+    text = text.replace(_NO_BREAK_SPACE, " ").replace(_ZERO_WIDTH_SPACE, "")
     # As bytes, because a single wide character would slow every step on the whole string.
-    data = text.encode().translate(_BLANK_CONTROLS).replace(_NO_BREAK_SPACE, b" ")
-    data = _C1_CONTROL.sub(b" ", data)
-    data = b" ".join([b" ".join(part) for part in words.split_in_slices(data) if part])
-    data = data.replace(_ZERO_WIDTH_SPACE, b"")
-    return b"\n".join(filter(None, map(bytes.strip, data.split(BREAK.encode())))).decode()
+    data = text.encode().translate(_BLANK_CONTROLS)
+    if _C1_START in data:
+        data = _C1_CONTROL.sub(b" ", data)
+    lines = filter(None, map(bytes.strip, data.split(BREAK.encode())))
+    return _SPACES.sub(b" ", b"\n".join(lines)).decode()
 
 
 def _split(text: str) -> list[Section]:
@@ -161,7 +162,7 @@ def _split(text: str) -> list[Section]:
         if len(heading) > LONGEST_HEADING:  # never closed, or a paragraph set in big type
             cut = max(heading.find("\n", 1, LONGEST_HEADING), 0)
             heading, body = heading[:cut], f"{heading[cut:]}\n{body}"
-        heading, body = _tidy(heading).replace("\n", " "), _tidy(body)
+        heading, body = heading and _tidy(heading).replace("\n", " "), body and _tidy(body)
         if heading and "1" <= label[:1] <= str(TERM):
             level, anchor = int(label[0]), label[1:].replace("\n", "")
             sections.append(Section(level, anchor, heading, body, in_main, secondary_depth > 0))

@@ -97,7 +97,7 @@ class Tree:
         root = self.document.root
         assert root is not None  # the parser makes one if need be
         self.root = root
-        groups: list[list[LexborNode]] = [[] for _ in _Group]
+        groups: list[list[LexborNode]] = [[] for _ in range(len(_Group))]
         group_of = _group_of_tag(links_only)
         for node in root.traverse():
             if (tag := node.tag_id) in group_of:

@@ -102,6 +102,11 @@ def _is_icon(node: LexborNode) -> bool:
 
 def image_descriptions(tree: Tree) -> list[str]:
     """Of the images that are still in the tree."""
-    images = tree.document.css("img[alt]:not([aria-hidden=true])") if tree.images else []
-    texts = (one_line(image.attrs.sget("alt")) for image in images)
-    return [text for text in texts if not _NOT_A_DESCRIPTION.fullmatch(text)]
+    found = []
+    for image in tree.images:
+        get = image.attributes.get
+        text = one_line(get("alt") or "")
+        is_described = get("aria-hidden") != "true" and not _NOT_A_DESCRIPTION.fullmatch(text)
+        if is_described and has_ancestor(image, ("html",)):
+            found.append(text)
+    return found

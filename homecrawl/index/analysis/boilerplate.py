@@ -1,9 +1,9 @@
 """Takes a site's template out of a page. A line that may say something of the page stays."""
 
 import re
-from collections.abc import Iterator
 from itertools import compress, groupby
-from typing import NamedTuple
+
+from msgspec import Struct
 
 from homecrawl.corpus.templates import Template
 from homecrawl.extract.line_fates import Fate, apply_fates
@@ -15,7 +15,7 @@ _SHORTEST_RUN = 3  # lines
 _BETWEEN_ITEMS, _LONGEST_ITEM = r"[|·•»›]| [-–/] ", 30
 
 
-class _Line(NamedTuple):
+class _Line(Struct, gc=False):
     text: str
     is_heading: bool = False
     is_secondary: bool = False
@@ -36,7 +36,7 @@ def without_template(
     dropped, and the rest become secondary. What the page marks as its main text is left alone."""
     if not template.repeated or all(map(_is_marked_as_main, sections)):
         return sections
-    by_section = [list(_lines(section, template)) for section in sections]
+    by_section = [_lines(section, template) for section in sections]
     lines = [line for its_lines in by_section for line in its_lines]
     around, kept, start = _around_the_text(lines, link_texts), [], 0
     for section, its_lines in zip(sections, by_section, strict=True):
@@ -51,13 +51,16 @@ def without_template(
     return kept
 
 
-def _lines(section: Section, template: Template) -> Iterator[_Line]:
+def _lines(section: Section, template: Template) -> list[_Line]:
     if _is_marked_as_main(section):
-        yield _MARKED_AS_MAIN
-        return
-    for n, text in enumerate(section.lines):
-        is_heading = n == 0 and bool(section.heading)
-        yield _Line(text, is_heading, section.is_secondary, line_hash(text) in template.repeated)
+        return [_MARKED_AS_MAIN]
+    is_secondary, repeated = section.is_secondary, template.repeated
+    lines = [
+        _Line(text, False, is_secondary, line_hash(text) in repeated) for text in section.lines
+    ]
+    if section.heading:
+        lines[0].is_heading = True
+    return lines
 
 
 def _fate(line: _Line, template: Template, link_texts: frozenset[str]) -> Fate:

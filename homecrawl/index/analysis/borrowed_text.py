@@ -46,7 +46,14 @@ def _plain(text: str) -> str:
     return (b" %b " % b" \n ".join([b" ".join(line.split()) for line in lines])).decode()
 
 
-def owners_text(page: Page, size: int) -> str:
+class OwnersText(NamedTuple):
+    """Plain words, in two forms."""
+
+    lines: str  # each between two line ends
+    running: str  # an excerpt runs on across the ends of lines
+
+
+def owners_text(page: Page, size: int) -> OwnersText:
     """The part of a page that an excerpt of this size is from, with its tags and its date."""
     room = {False: _BEFORE_AN_EXCERPT + 2 * size, True: _SECONDARY_TEXT}
     parts = [page.title, page.description]
@@ -54,13 +61,14 @@ def owners_text(page: Page, size: int) -> str:
         if (left := room[section.is_secondary]) > 0:
             parts += section.heading, section.text[:left]
             room[section.is_secondary] -= len(section.heading) + len(section.text)
-    return _plain("\n".join(filter(None, parts)))
+    plain = _plain("\n".join(filter(None, parts)))
+    return OwnersText(f"\n{plain}\n", plain.replace(" \n ", " "))
 
 
 def without_borrowed_text(
     sections: list[Section],
     borrowing: Borrowing,
-    text_of: Callable[[Owner], str],
+    text_of: Callable[[Owner], OwnersText],
     is_kept: Callable[[str], bool],
 ) -> list[Section]:
     """A line is compared with the owners of the entries above and below it. The words of a
@@ -72,33 +80,34 @@ def without_borrowed_text(
     kept: list[Section] = []
     left_over: dict[str, None] = {}
     passed = 0  # entries
+    nearby = [*map(text_of, owners[:1]), *first_page]
     for section in sections:
         fates = []
         for line in section.lines:
             if line_hash(line) in starts[passed : passed + _ENTRIES_AHEAD]:
                 passed = starts.index(line_hash(line), passed) + 1
-            nearby = [*map(text_of, owners[max(passed - 1, 0) : passed + 1]), *first_page]
+                nearby = [*map(text_of, owners[passed - 1 : passed + 1]), *first_page]
             rest = None if is_kept(line) else _unborrowed(line, nearby, section.is_secondary)
             fates.append(Fate.KEEP if rest is None else Fate.DROP)
-            left_over |= dict.fromkeys(rest or ())
+            if rest:
+                left_over |= dict.fromkeys(rest)
         kept += apply_fates(section, fates)
     if left_over:
         kept.append(Section(0, "", "", " ".join(left_over), is_secondary=True))
     return kept
 
 
-def _unborrowed(line: str, owners: Sequence[str], is_secondary: bool) -> list[str] | None:
+def _unborrowed(line: str, owners: Sequence[OwnersText], is_secondary: bool) -> list[str] | None:
     """The words of a borrowed line that its owner lacks; None for a line that is not borrowed."""
     plain = _plain(line)
-    if any(f"\n{plain}\n" in f"\n{owner}\n" for owner in owners):
+    if any(f"\n{plain}\n" in owner.lines for owner in owners):
         return []
     words = plain.split()
     # A few words are in many texts by chance, unless they are a date or a list of tags.
     if sum(map(len, words)) < _SHORTEST_EXCERPT and not is_secondary:
         return None
     runs = [" ".join(words[n : n + _WORDS_AT_ONCE]) for n in range(0, len(words), _WORDS_AT_ONCE)]
-    for owner in owners:
-        running = owner.replace(" \n ", " ")  # an excerpt runs on across the ends of lines
+    for _, running in owners:
         missing = [run for run in runs if run not in running]
         if sum(map(len, missing)) <= (1 - _BORROWED_SHARE) * sum(map(len, runs)):
             # It may be cut within a word, and end in the likes of "Continue reading".

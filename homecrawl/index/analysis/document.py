@@ -121,7 +121,7 @@ def _own_text(
 
 
 @lru_cache(maxsize=200)
-def _owners_text(store: PageStore, owner: borrowed_text.Owner) -> str:
+def _owners_text(store: PageStore, owner: borrowed_text.Owner) -> borrowed_text.OwnersText:
     return borrowed_text.owners_text(store.page(owner.store_id), owner.size)
 
 

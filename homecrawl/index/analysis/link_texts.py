@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 
 from homecrawl.arrays import Flags, bounds, mix, places
 from homecrawl.corpus.graph import Links
-from homecrawl.corpus.parsed.summary import FRAGMENT, MENU, NO_TEXT, NO_VOTE
+from homecrawl.corpus.parsed.page_links import FRAGMENT, MENU, NO_TEXT, NO_VOTE
 from homecrawl.index.analysis import naming
 
 VOTE_STEPS = 8  # for each doubling
@@ -59,7 +59,10 @@ class AnchorFiles:
         """The most used first."""
         data = self._rows[start * _ANCHOR.itemsize : (start + count) * _ANCHOR.itemsize]
         rows = np.frombuffer(data, _ANCHOR).tolist()
-        return [naming.LinkText(self.line(text), *facts) for text, *facts in rows]
+        return [
+            naming.LinkText(self.line(text), pages, votes, is_shared)
+            for text, pages, votes, is_shared in rows
+        ]
 
 
 @contextmanager

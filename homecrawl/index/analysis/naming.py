@@ -4,8 +4,10 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from functools import lru_cache
-from typing import NamedTuple
 from urllib.parse import unquote
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from homecrawl import urls, words
 from homecrawl.extract.titles import title_parts
@@ -48,7 +50,7 @@ _WRAPPING = ' ,;:"“”«»‹›←→'
 _NUMBERING = re.compile(r"[\d.]+[a-z]?|[ivx]+|[a-z](?:\.[\d.]+)?")
 
 
-class LinkText(NamedTuple):
+class LinkText(Struct, gc=False):
     """One of the texts of the links to a page."""
 
     text: str
@@ -110,7 +112,7 @@ def _unwrapped(text: str, title: str) -> str:
 
 def _best_link_text(links: Sequence[LinkText], title: str) -> tuple[str, bool]:
     """The good text that most pages use, else the poor one; and whether it is good."""
-    links = [link._replace(text=_unwrapped(link.text, title)) for link in links if link.pages]
+    links = [replace(link, text=_unwrapped(link.text, title)) for link in links if link.pages]
     uses: Counter[str] = Counter()
     for link in links:
         uses[link.text.lower()] += link.pages

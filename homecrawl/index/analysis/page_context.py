@@ -10,7 +10,8 @@ from numpy.typing import NDArray
 from homecrawl.arrays import Flags, distinct, mix
 from homecrawl.corpus.page_kinds import entry_targets
 from homecrawl.corpus.parsed.catalog import Catalog
-from homecrawl.corpus.parsed.summary import LINK_COLUMNS, NO_VOTE, Summary
+from homecrawl.corpus.parsed.page_links import LINK_COLUMNS, NO_VOTE
+from homecrawl.corpus.parsed.summary import Summary
 from homecrawl.corpus.selection import Selection
 from homecrawl.corpus.templates import Template
 from homecrawl.corpus.url_table import NOT_CACHED
@@ -103,8 +104,9 @@ class PageContexts:
         if (first := selection.groups.first_page.item(page)) in in_its_store:
             first_page = Owner(selection.store_ids.item(first), 0)
             texts += selection.text_hashes.item(first)
-        links = np.frombuffer(summary.links, LINK_COLUMNS)
-        targets = selection.table.resolve(np.frombuffer(summary.targets, "<u8"))[links["target"]]
+        columns = summary.links()
+        links = np.frombuffer(columns.rows, LINK_COLUMNS)
+        targets = selection.table.resolve(np.frombuffer(columns.targets, "<u8"))[links["target"]]
         is_credited = (targets != NOT_CACHED) & (targets != page) & (links["flags"] & NO_VOTE == 0)
         labels = links["label"][is_credited & selection.kept[targets]].tolist()
         return Borrowing(owners, first_page, frozenset(labels), texts + sum(set(labels)))

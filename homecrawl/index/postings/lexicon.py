@@ -1,8 +1,10 @@
 """Text to arrays of word numbers. Each distinct chunk between spaces is analysed only once."""
 
 import re
+import struct
 from array import array
 from collections import defaultdict
+from collections.abc import Iterator
 from itertools import count
 from typing import NamedTuple
 
@@ -10,13 +12,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from homecrawl import words
-from homecrawl.arrays import BitField, distinct, offsets
+from homecrawl.arrays import WHOLE_ROW, BitField, distinct, offsets
 from homecrawl.index.postings.word_keys import word_keys
 from homecrawl.site_format import ALIAS
 
 PASSAGE_BREAK = " \1 "
 _LINE, _PASSAGE = 0, 1
-_MOST_CHUNKS = 70_000
+_MOST_CHUNKS, _SLICE_BYTES = 70_000, 20_000
+_as_bytes = struct.Struct("<i").pack
 _JOINERS = b"-_.':"
 _OPERATOR_MARK = b"\2"  # starts a chunk that spells an operator in hexadecimal
 _IN_TOKENS = b"\0\1\n+#" + _OPERATOR_MARK + _JOINERS
@@ -29,7 +32,6 @@ _WORD, _WHOLE, _PART = range(3)
 _ROLE = BitField(shift=0, width=2)
 # The numbers of a form's keys: of its stem, of itself, and where its further ones are listed.
 KEYS = np.dtype([(name, "i4") for name in ("stem", "written", "first_further", "further_count")])
-_WHOLE_ROW = np.dtype("c16")  # any plain type of that size, which numpy copies much faster
 
 
 class Occurrences(NamedTuple):
@@ -49,6 +51,15 @@ def _with_its_chunk(operator: re.Match[bytes]) -> bytes:
     if operator[0] == b"::" and operator.string[operator.end() : operator.end() + 1].isalnum():
         return operator[0]  # it joins a token
     return b"%b %b%b " % (operator[0], _OPERATOR_MARK, operator[0].hex().encode())
+
+
+def _split_in_slices(data: bytes) -> Iterator[list[bytes]]:
+    """`data.split()`, a slice at a time, so that the words stay in the processor's cache."""
+    start = 0
+    while start < len(data):
+        end = data.find(b" ", start + _SLICE_BYTES) % (len(data) + 1)
+        yield data[start:end].split()
+        start = end
 
 
 def _term(lower: str) -> str:
@@ -75,11 +86,11 @@ class Forms(dict[str, int]):
         return number
 
 
-class Lexicon(dict[bytes, int]):
-    """Numbers chunks of text as they are met."""
+class Lexicon(dict[bytes, bytes]):
+    """Numbers chunks of text as they are met. The numbers are bytes, to be joined into an array."""
 
     def __init__(self) -> None:
-        super().__init__({b"\0": _LINE, b"\1": _PASSAGE})
+        super().__init__({b"\0": _as_bytes(_LINE), b"\1": _as_bytes(_PASSAGE)})
         self._starts, self._codes = array("i", [0, 0, 0]), array("i")  # each chunk's forms
         self.forms = Forms()
         self.keys_met: dict[str, int] = defaultdict(count().__next__)  # numbers the index's keys
@@ -90,7 +101,7 @@ class Lexicon(dict[bytes, int]):
     def is_full(self) -> bool:
         return len(self) > _MOST_CHUNKS
 
-    def __missing__(self, chunk: bytes) -> int:
+    def __missing__(self, chunk: bytes) -> bytes:
         if (bare := chunk.strip(_JOINERS)) != chunk and bare and b"__" not in chunk:
             # The end of a sentence, mostly.
             number = self[chunk] = self[bare]
@@ -107,9 +118,9 @@ class Lexicon(dict[bytes, int]):
                 its_words = words.words(token)
                 for role, found in enumerate((its_words, *words.extras(token, its_words))):
                     for word in found:
-                        if (number := forms[word.lower()]) >= 0:
-                            codes.append(number | role)
-        number = self[chunk] = len(self._starts) - 1
+                        if (form := forms[word.lower()]) >= 0:
+                            codes.append(form | role)
+        number = self[chunk] = _as_bytes(len(self._starts) - 1)
         self._starts.append(len(codes))
         return number
 
@@ -117,11 +128,8 @@ class Lexicon(dict[bytes, int]):
         """`text` is passages joined by PASSAGE_BREAK, each of one line or more."""
         data = _THOUSANDS.sub(b"_", text.encode().replace(_OPERATOR_MARK, b" "))
         data = _OPERATOR.sub(_with_its_chunk, data).translate(_SPACE_OUT).replace(b"\n", b" \0 ")
-        found = [
-            np.fromiter(map(self.__getitem__, part), np.int32)
-            for part in words.split_in_slices(data)
-        ]
-        chunks = np.concatenate([np.zeros(0, np.int32), *found])
+        found = [b"".join(map(self.__getitem__, part)) for part in _split_in_slices(data)]
+        chunks = np.frombuffer(b"".join(found), "<i4")
         starts = np.array(self._starts)
         first = starts[chunks]
         counts = starts[chunks + 1] - first
@@ -156,4 +164,4 @@ class Lexicon(dict[bytes, int]):
             rows.append((number(stem), number(own), len(self.further_keys), len(further)))
             self.further_keys.extend(map(number, further))
         known[new] = np.array(rows, KEYS)
-        return known.view(_WHOLE_ROW).take(forms).view(KEYS)
+        return known.view(WHOLE_ROW).take(forms).view(KEYS)

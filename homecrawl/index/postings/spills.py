@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 from zlib_ng import zlib_ng
 
 from homecrawl import files
-from homecrawl.arrays import mix, offsets, sort_order
+from homecrawl.arrays import WHOLE_ROW, mix, offsets, sort_order
 from homecrawl.index.postings.shards import Size
 
 # What one page says of one key.
@@ -121,7 +121,7 @@ def write_spill(folder: Path, pages: Inverted, terms: bytes) -> None:
         pages.pieces,
     )
     for rows in (words, sequences):
-        rows.take(sort_order(rows["key"]), out=rows)
+        rows.view(WHOLE_ROW)[:] = rows.view(WHOLE_ROW).take(sort_order(rows["key"]))
     text = np.frombuffer(terms, np.uint8)
     term_offsets = np.r_[0, np.flatnonzero(text == 10) + 1]
     ranges = np.arange((1 << HASH_RANGE_BITS) + 1) << 32 - HASH_RANGE_BITS
