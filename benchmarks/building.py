@@ -2,8 +2,10 @@
 
 import random
 import re
+import shutil
 import sys
 import tempfile
+import time
 from functools import partial
 from pathlib import Path
 
@@ -11,6 +13,8 @@ from benchmarks import sites
 from benchmarks.measure import Runner, homecrawl, in_turns, read_through, server, table, timed
 from homecrawl import api
 from homecrawl.storage.cache import Cache
+
+_POLITE_PACE = 50  # pages a second
 
 
 def crawled(name: str, work: Path) -> Path:
@@ -32,6 +36,33 @@ def pagefind(name: str, work: Path, run: Runner = timed) -> float:
     _set_aside(work, out := work / f"pagefind-{name}")
     read_through(site := sites.get(name))
     return run([sys.executable, "-m", "pagefind", "--site", site, "--output-path", out])
+
+
+def folder(name: str, work: Path, run: Runner) -> float:
+    """The whole job, as Pagefind does it: from a folder of HTML files to a search."""
+    _set_aside(work, out := work / f"folder-{name}")
+    read_through(site := sites.get(name))
+    return run(homecrawl("index", site, "--out", out), work)
+
+
+def after_a_crawl(name: str, work: Path) -> None:
+    """A crawl at this pace has time to parse its pages. Every build starts from what it left."""
+    workspace = work / f"{name}-polite"
+    with server("sites", "serve", name) as [url]:
+        began = time.perf_counter()
+        report = api.crawl(url, dir=workspace, delay=1 / _POLITE_PACE)
+        seconds = time.perf_counter() - began
+    state = workspace / "cache/.state"
+    shutil.copytree(state / "parsed", work / "parsed")
+
+    def build(run: Runner) -> float:
+        _set_aside(work, workspace / "site", state / "parsed", state / "index")
+        shutil.copytree(work / "parsed", state / "parsed")
+        return index(workspace, run)
+
+    costs = in_turns({"ours": build, "peer": partial(pagefind, name, work)})
+    row = [name, f"{report.run.fetched / seconds:.0f}", costs["ours"], costs["peer"]]
+    table("After a polite crawl", ["site", "pages/s of the crawl", "`index`", "Pagefind"], [row])
 
 
 def index(workspace: Path, run: Runner) -> float:

@@ -86,7 +86,7 @@ class Templates:
         so that an address in a footer can still be found."""
         if not (fixed := self._fixed.get(host := _areas(url)[0])):
             return
-        present = fixed.keys() & set(memoryview(page.hashes).cast("I"))
+        present = set(filter(fixed.__contains__, memoryview(page.hashes).cast("I")))
         for line in fixed.keys() - present:
             if _has_rival(page, fixed[line], self._shared[host].lines):
                 del fixed[line]

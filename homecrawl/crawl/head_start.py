@@ -7,12 +7,12 @@ from homecrawl.corpus.parsed.page_store import PageStore, Row
 from homecrawl.errors import HomecrawlError
 from homecrawl.settings import MB
 from homecrawl.storage.cache import Entry
+from homecrawl.workers.pool import HTML_AT_ONCE
 from homecrawl.workspace import Workspace
 
 _MEASURED_SECONDS = 0.5
 _BUSY_SHARE = 0.2  # of a core, for fetching; parsing in full takes about twice as much again
-_LONGEST_BACKLOG = 48  # pages that wait for the parser; at twice that, requests wait too
-_LARGEST_PAGE = 2 * MB  # a larger tree would double the crawl's memory
+_LONGEST_BACKLOG = 72  # pages that wait for the parser; with a third more, requests wait too
 _SAVED_AT_ONCE = 1 * MB
 
 
@@ -32,7 +32,7 @@ class HeadStart:
         if (seconds := now[0] - self._since[0]) >= _MEASURED_SECONDS:
             self._is_idle = now[1] - self._since[1] < _BUSY_SHARE * seconds
             self._since = now
-        is_suitable = entry.is_live_page and 0 <= entry.length <= _LARGEST_PAGE
+        is_suitable = entry.is_live_page and 0 <= entry.length <= HTML_AT_ONCE
         return self._is_idle and is_suitable and backlog < _LONGEST_BACKLOG
 
     def add(self, row: Row) -> None:

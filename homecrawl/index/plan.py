@@ -6,7 +6,6 @@ A *document* is a place in this order. Its *signature* is a hash of all that its
 from array import array
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import compress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -65,8 +64,9 @@ class Plan:
     def jobs(self, wanted: Flags) -> Iterator[Job]:
         """What a worker needs to invert each of the wanted documents, in order."""
         documents, selection = iter(np.flatnonzero(wanted).data), self.selection
-        pages = compress(selection.indexed(), wanted.data) if wanted.any() else ()
-        for page, source, summary in pages:
+        is_wanted = selection.kept.copy()
+        is_wanted[selection.kept] = wanted[: self.pages]
+        for page, source, summary in selection.summaries.chosen(is_wanted):
             context, store_id = (
                 self.contexts.of(page, source, summary),
                 selection.store_ids.item(page),

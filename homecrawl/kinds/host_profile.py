@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable
+from itertools import chain
 from typing import NamedTuple
 
 from homecrawl.extract.page import Feature
@@ -25,9 +26,7 @@ class HostProfile(NamedTuple):
 
 def repeated_lines(pages: Collection[bytes], fewest: int = FEWEST_FOR_REPETITION) -> set[int]:
     """The lines on at least half of some pages, given each page's `Outline.hashes`."""
-    counts: Counter[int] = Counter()
-    for hashes in pages:
-        counts.update(set(memoryview(hashes).cast("I")))
+    counts = Counter(chain.from_iterable(set(memoryview(hashes).cast("I")) for hashes in pages))
     enough = max(fewest, REPEATED_SHARE * len(pages))
     return {line for line, count in counts.items() if count >= enough}
 

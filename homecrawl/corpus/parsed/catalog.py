@@ -3,7 +3,7 @@
 import struct
 import time
 import zlib
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from enum import Enum, auto
 from pathlib import Path
 from typing import NamedTuple
@@ -46,6 +46,7 @@ _PAIR_COLUMNS = [
 _LARGEST_SIZE = 2**32 - 1
 _TRY_AGAIN = 0  # a stamp that no files have
 _BATCH_PAGES, _BATCH_BYTES = 100, 2_000_000
+_FEWEST_BATCHES = 8  # for each worker, so that they finish together
 _COMMIT_SECONDS = 0.2
 
 
@@ -135,13 +136,15 @@ class Catalog:
             is_ordinary = listing["size"][changed] <= HTML_AT_ONCE
             changed = changed[np.lexsort((listing["written"][changed], is_ordinary))]
             context = _Context(self._reading, self.admission.cache, self.folder, not len(known))
-            results = pool.map(_parse, context, self._batches(changed.data), _size, _tree_size)
+            batches = self._batches(changed.data, pool.size)
+            results = pool.map(_parse, context, batches, _size, _tree_size)
             synced = self._keep(store, results, len(changed), progress)
         self._listing = bytearray()
         return synced
 
-    def _batches(self, places: Iterable[int]) -> Iterator[list[_Job]]:
-        for batch in batched(map(self._job, places), _BATCH_PAGES, _BATCH_BYTES, _size):
+    def _batches(self, places: Sequence[int], workers: int) -> Iterator[list[_Job]]:
+        pages = min(_BATCH_PAGES, len(places) // (_FEWEST_BATCHES * workers) + 1)
+        for batch in batched(map(self._job, places), pages, _BATCH_BYTES, _size):
             for job in batch:
                 self.admission.cache.read_ahead(job.key, job.file_type)
             yield batch

@@ -16,7 +16,7 @@ from homecrawl.corpus.parsed.summary import Summary
 from homecrawl.storage.database import unpack
 from homecrawl.workers.pool import batched
 
-_CHUNK_PAGES, _CHUNK_BYTES = 200, 500_000
+_CHUNK_PAGES, _CHUNK_BYTES = 100, 100_000
 _decode = msgspec.msgpack.Decoder(list[Summary]).decode
 
 Numbered = tuple[int, int, Summary]  # a page's number, the number of its catalog, its summary

@@ -141,8 +141,13 @@ def _row_text(link: LexborNode) -> str:
     return max(cells, key=lambda cell: sum(map(str.isalpha, cell))).strip(" -–:|()")
 
 
+@lru_cache(maxsize=2000)  # a menu's texts are on every page
+def _one_line_label(text: str) -> str:
+    return one_line(text)[:LONGEST_TEXT]
+
+
 def _label(text: str) -> str:
-    return one_line(text[: 10 * LONGEST_TEXT].replace(marks.BREAK, " "))[:LONGEST_TEXT]
+    return _one_line_label(text[: 10 * LONGEST_TEXT])
 
 
 def _spoken_label(node: LexborNode) -> str:
