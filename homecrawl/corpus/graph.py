@@ -25,6 +25,7 @@ _CHUNK_PAGES, _CHUNK_BYTES = 1000, 600_000
 _MENU_SHARE, _MENU_PAGES = 0.5, 4
 _DAMPING, _ITERATIONS, _MENU_JUMPS = 0.85, 20, 3.0
 _EDGES_AT_ONCE = 1 << 19
+_ONE = np.int32(1)  # with a plain 1, `np.add.at` converts for each row
 
 
 class Links(NamedTuple):
@@ -93,12 +94,12 @@ class Graph:
         inside = (links.target >= 0) & self._kept[links.target] & (links.target != links.source)
         edges = links.source.astype(np.int64) << 32 | links.target
         unique = distinct(edges[inside])
-        np.add.at(self.outbound, unique >> 32, 1)
-        np.add.at(self.inbound, unique & 0xFFFFFFFF, 1)
+        np.add.at(self.outbound, unique >> 32, _ONE)
+        np.add.at(self.inbound, unique & 0xFFFFFFFF, _ONE)
         votes = inside & (links.flags & NO_VOTE == 0)
         self._in_a_menu[links.target[votes & (links.flags & MENU > 0)]] = True
         unique = distinct(edges[votes & (links.flags & MENU == 0)])
-        np.add.at(self._votes, unique >> 32, 1)
+        np.add.at(self._votes, unique >> 32, _ONE)
         self._edges.write(unique.tobytes())
 
     def page_rank(self) -> NDArray[np.float64]:

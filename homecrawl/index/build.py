@@ -89,11 +89,14 @@ def _build_if_changed(
     page = search_page.page_files(settings)
     inputs = signature(__version__, listings, settings, page, request.tuning)
     record = state / f"last-{signature(str(request.out))}.json"
-    inventory = take_inventory(request.out)
     with suppress(OSError, msgspec.DecodeError):
         last = msgspec.json.decode(record.read_bytes(), type=_LastBuild)
-        is_same = (last.inputs, last.site) == (inputs, _site_signature(request.out, inventory))
-        if is_same and not last.result.to_retry and not _is_compaction_due(request, last.result):
+        is_settled = not last.result.to_retry and not _is_compaction_due(request, last.result)
+        if (
+            is_settled
+            and last.inputs == inputs
+            and last.site == _site_signature(request.out, take_inventory(request.out))
+        ):
             return msgspec.structs.replace(
                 last.result, outcome=BuildOutcome.UNCHANGED, parsed=0, new_files=0, new_bytes=0
             )
@@ -104,7 +107,7 @@ def _build_if_changed(
         Catalog.prepare(pool)
         from homecrawl.index.steps import build_site  # numpy loads while the workers start
 
-        result, inventory = build_site(Work(request, catalogs, pool, state, scratch, inventory))
+        result, inventory = build_site(Work(request, catalogs, pool, state, scratch))
     last = _LastBuild(inputs, _site_signature(request.out, inventory), result)
     files.write_atomic(record, msgspec.json.encode(last))
     return result

@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING, NamedTuple
 import msgspec
 
 from homecrawl.corpus.parsed.catalog import Catalog, Progress
-from homecrawl.index.site.data_folders import Inventory
 from homecrawl.settings import IndexSettings
 from homecrawl.workers.pool import Pool
 
@@ -39,7 +38,6 @@ class Work(NamedTuple):
     pool: Pool
     state: Path  # kept for the next build
     scratch: Path  # deleted after this one
-    inventory: Inventory  # of the site folder before the build
 
 
 class BuildOutcome(StrEnum):

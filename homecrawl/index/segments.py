@@ -57,10 +57,11 @@ class Division(NamedTuple):
     is_dead: Flags  # by document of the base
 
 
-def divide(work: Work, plan: Plan, tuning: Tuning) -> Division:
+def divide(work: Work, plan: Plan, before: Inventory, tuning: Tuning) -> Division:
+    """`before` is what the site folder holds."""
     count = len(plan.signatures)
     compaction = Division(None, np.ones(count, bool), np.zeros(count, np.int32), np.zeros(0, bool))
-    base = None if work.request.compact else _load_base(work)
+    base = None if work.request.compact else _load_base(work, before)
     if base is None or base.settings != _settings_signature(work, tuning):
         return compaction
     rows, identities = base.rows(), _identities(plan)
@@ -141,12 +142,12 @@ def _record_path(work: Work) -> Path:
     return work.state / f"base-{signature(str(work.request.out))}"
 
 
-def _load_base(work: Work) -> Base | None:
+def _load_base(work: Work, inventory: Inventory) -> Base | None:
     """None unless the site's data files are just as the last build left them."""
     with suppress(OSError, zlib.error, msgspec.DecodeError):
         packed = zlib.decompress(_record_path(work).read_bytes())
         record = msgspec.msgpack.decode(packed, type=_Record)
-        if record.site == signature(work.inventory):
+        if record.site == signature(inventory):
             return record.base
     return None
 

@@ -1,5 +1,6 @@
 """The steps of a build, in the order of the table in docs/architecture.md."""
 
+import operator
 from collections import Counter
 from concurrent.futures import Future
 
@@ -16,7 +17,7 @@ from homecrawl.index.plan import Plan, make_plan
 from homecrawl.index.postings.inversion import invert_documents
 from homecrawl.index.request import BuildOutcome, BuildResult, Work
 from homecrawl.index.site import output
-from homecrawl.index.site.data_folders import Inventory
+from homecrawl.index.site.data_folders import Inventory, take_inventory
 from homecrawl.index.site.publishing import open_site, publish
 from homecrawl.index.site.segment_files import write_segment
 from homecrawl.index.tuning import Tuning
@@ -34,7 +35,7 @@ def build_site(work: Work) -> tuple[BuildResult, Inventory]:
     tuning = request.tuning or Tuning()
 
     synced = _parse(work)
-    selection = _select(work)
+    selection, before = _select_and_take_inventory(work)
     hosts, left_out = (
         indexed_hosts(selection),
         selection.refusals.counts() + Counter(damaged=synced.damaged),
@@ -44,8 +45,8 @@ def build_site(work: Work) -> tuple[BuildResult, Inventory]:
     if not hosts:
         raise _nothing_to_index(work, left_out)
     plan = _plan(work, selection, linking, tuning)
-    division = segments.divide(work, plan, tuning)
-    site = open_site(work, division)
+    division = segments.divide(work, plan, before, tuning)
+    site = open_site(work, division, before)
     spills = invert_documents(work, plan, division.to_write, tuning)
     segment = write_segment(work, plan, division, spills, site, tuning) if spills else None
     base, pin_notes = publish(work, plan, division, segment, site, tuning)
@@ -81,11 +82,13 @@ def _parse(work: Work) -> Synced:
     return Synced(*map(sum, zip(*counts, strict=True)))
 
 
-def _select(work: Work) -> Selection:
-    work.pool.prepare(invert_documents)  # the workers load its modules while the pages are selected
+def _select_and_take_inventory(work: Work) -> tuple[Selection, Inventory]:
+    """While the pages are selected, the workers load the next step and read the earlier site."""
+    work.pool.prepare(invert_documents)
+    inventory = work.pool.submit(operator.call, take_inventory, work.request.out)
     selection = select_pages(work.catalogs, work.scratch)
     give_back_memory()
-    return selection
+    return selection, inventory.result()
 
 
 def _start_link_analysis(

@@ -1,5 +1,7 @@
 """A cached pair as a Page. Runs in the pool's workers."""
 
+from collections.abc import Callable
+from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -64,6 +66,12 @@ def check_link_count(count: int, settings: Settings) -> None:
         raise Refused(Reason.TOO_MANY_LINKS, f"{count}; see limits.links_per_page")
 
 
+@lru_cache(maxsize=1)
+def _remembering(rewrite: Rewrite) -> Callable[[str], str]:
+    """Most links are on many pages."""
+    return lru_cache(maxsize=5000)(rewrite.__call__)
+
+
 def to_page(reading: Reading, entry: Entry, body: bytes) -> Page:
     """Raises Refused for a page past a limit, or a document that cannot be read."""
     url, settings = urls.join(entry.url) or entry.url, reading.settings
@@ -91,7 +99,8 @@ def to_page(reading: Reading, entry: Entry, body: bytes) -> Page:
                 may_pass=isinstance(error, MemoryError),
             ) from None
         obey_robots(page, [entry.x_robots_tag])
-    if rewrite := reading.rewrite:
+    if reading.rewrite:
+        rewrite = _remembering(reading.rewrite)
         for link in page.links:
             link.url = rewrite(link.url)
         page.canonical = page.canonical and rewrite(page.canonical)

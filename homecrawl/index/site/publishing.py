@@ -9,15 +9,16 @@ from homecrawl.index.plan import Plan
 from homecrawl.index.request import Work
 from homecrawl.index.segments import Base, Division
 from homecrawl.index.site import dead_pages, manifest, search_page
+from homecrawl.index.site.data_folders import Inventory
 from homecrawl.index.site.output import Output
 from homecrawl.index.site.segment_files import Segment
 from homecrawl.index.tuning import Tuning
 from homecrawl.storage.built_site import as_url_path
 
 
-def open_site(work: Work, division: Division) -> Output:
+def open_site(work: Work, division: Division, before: Inventory) -> Output:
     kept_folder = division.base.described["folder"] if division.base else None
-    return Output(work.request.out, work.request.settings.offline, work.inventory, kept_folder)
+    return Output(work.request.out, work.request.settings.offline, before, kept_folder)
 
 
 def publish(
