@@ -12,7 +12,7 @@ from homecrawl.workspace import Workspace
 
 _MEASURED_SECONDS = 0.5
 _BUSY_SHARE = 0.2  # of a core, for fetching; parsing in full takes about twice as much again
-_LONGEST_BACKLOG = 72  # pages that wait for the parser; with a third more, requests wait too
+_LONGEST_BACKLOG = 128  # pages that wait for the parser; at twice that, requests wait too
 _SAVED_AT_ONCE = 1 * MB
 
 

@@ -88,7 +88,9 @@ class Loop:
                         return Outcome.DONE
                     continue
             wait = min(
-                min(next_tick, deadline) - time.monotonic(), self._scheduler.seconds_to_next()
+                min(next_tick, deadline) - time.monotonic(),
+                self._scheduler.seconds_to_next(),
+                self._scanner.start_batch(may_wait=self._scheduler.has_requests_under_way),
             )
             self._handle_events(0 if is_in_a_pass else wait)
         return Outcome.INTERRUPTED
@@ -146,6 +148,7 @@ class Loop:
     def finish_parsing(self) -> None:
         end = time.monotonic() + _GRACE
         while self._scanner.backlog and (left := end - time.monotonic()) > 0:
+            self._scanner.start_batch(may_wait=False)
             with suppress(InterruptedError):  # an answer that came too late
                 self._handle_events(left)
 

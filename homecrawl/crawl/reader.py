@@ -29,7 +29,7 @@ from homecrawl.storage.cache import Entry
 
 OnPage = Callable[[Page, Entry, Admission], None]
 
-_BACKLOG = 96
+_BACKLOG = 256
 _VERDICT_BACKLOG = 2  # for each host; further requests would run ahead of what the verdicts teach
 _NEW_LINKS_OF_A_HUB = 10
 

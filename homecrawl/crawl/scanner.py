@@ -1,5 +1,8 @@
 """The crawl's side of the parser process."""
 
+import math
+import time
+from collections import deque
 from collections.abc import Callable
 from functools import partial
 
@@ -15,7 +18,7 @@ from homecrawl.workers.pool import Pool
 
 OnScan = Callable[[Scan | Refused], None]
 
-_BATCH = 32
+_BATCH, _GATHERING_SECONDS = 32, 0.02
 
 
 class Scanner:
@@ -25,8 +28,10 @@ class Scanner:
         self._rules, self._head_start = rules, head_start
         self._pool = Pool(1, rules.settings.limits)
         self._thread = Threads(events, 1, all_cores())
-        self._waiting: list[tuple[ScanJob, OnScan]] = []
-        self._is_warm = False
+        # Verdicts go first, since further requests may be waiting for what they teach.
+        self._verdicts: deque[tuple[ScanJob, OnScan]] = deque()
+        self._others: deque[tuple[ScanJob, OnScan]] = deque()
+        self._is_warm, self._last_batch = False, 0.0
         self.backlog = 0
 
     def warm_up(self) -> None:
@@ -34,24 +39,35 @@ class Scanner:
         if not self._is_warm:
             self._is_warm = True
             work = partial(self._pool.run, warm_up, self._rules.reading, [None])
-            self._thread.submit(work, lambda _: self._send())
+            self._thread.submit(work, lambda _: None)
 
     def submit(self, job: ScanJob, then: OnScan) -> None:
         self.backlog += 1
-        self._waiting.append((job, then))
-        self._send()
+        (self._verdicts if job.wants_verdict else self._others).append((job, then))
 
     def outlines(self, entries: list[Entry]) -> list[Outline]:
         """Of those cached pages that can be read. The caller waits for them."""
         found = self._pool.run(outline_of, self._rules.reading, entries, entry_size)
         return [outline for outline in found if isinstance(outline, Outline)]
 
-    def _send(self) -> None:
-        if self._waiting and not self._thread.busy:
-            batch, self._waiting = self._waiting[:_BATCH], self._waiting[_BATCH:]
-            batch = [(self._with_head_start(job), then) for job, then in batch]
-            work = partial(self._scan, self._rules.reading, [job for job, _ in batch])
-            self._thread.submit(work, partial(self._deliver, [then for _, then in batch]))
+    def start_batch(self, may_wait: bool) -> float:
+        """Small batches cost more, so while requests are under way it `may_wait` a moment for more
+        pages. Returns the seconds after which to call it again, if no event comes first."""
+        waiting = self._verdicts or self._others
+        if not waiting or self._thread.busy:
+            return math.inf
+        left = self._last_batch + _GATHERING_SECONDS - time.monotonic()
+        if may_wait and left > 0 and not self._verdicts and len(waiting) < _BATCH:
+            return left
+        self._last_batch = time.monotonic()
+        self._send(waiting)
+        return math.inf
+
+    def _send(self, waiting: deque[tuple[ScanJob, OnScan]]) -> None:
+        taken = [waiting.popleft() for _ in range(min(len(waiting), _BATCH))]
+        batch = [(self._with_head_start(job), then) for job, then in taken]
+        work = partial(self._scan, self._rules.reading, [job for job, _ in batch])
+        self._thread.submit(work, partial(self._deliver, [then for _, then in batch]))
 
     def _with_head_start(self, job: ScanJob) -> ScanJob:
         has_time = self._head_start.has_time_for(job.entry, self.backlog)
@@ -66,7 +82,7 @@ class Scanner:
         return results
 
     def _deliver(self, receivers: list[OnScan], results: list[Scan | Refused]) -> None:
-        self._send()
+        self.start_batch(may_wait=True)  # the parser goes on while these are handled
         for then, result in zip(receivers, results, strict=True):
             self.backlog -= 1
             then(result)

@@ -35,7 +35,11 @@ class Scheduler:
 
     @property
     def is_busy(self) -> bool:
-        return bool(self._threads.busy) or self._pipeline.is_busy
+        return self.has_requests_under_way or self._pipeline.is_busy
+
+    @property
+    def has_requests_under_way(self) -> bool:
+        return self._threads.busy > 0
 
     @property
     def is_budget_spent(self) -> bool:

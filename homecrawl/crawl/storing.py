@@ -90,8 +90,10 @@ class AnswerStore:
         return found == file_types.HTML and len(body) <= self._settings.limits.body_mb * MB
 
     def _most_bytes(self, page: PageRequest, content_type: str, head: bytes) -> int:
-        limits = self._settings.limits
-        is_sitemap = self._file_type(page, content_type, head) == file_types.SITEMAP
+        return self._limit_for(self._file_type(page, content_type, head))
+
+    def _limit_for(self, file_type: str) -> int:
+        limits, is_sitemap = self._settings.limits, file_type == file_types.SITEMAP
         return int((limits.sitemap_mb if is_sitemap else limits.body_mb) * MB)
 
     def store(
@@ -141,7 +143,7 @@ class AnswerStore:
         if not body or body.isspace():
             raise Refused(Reason.EMPTY_BODY)
         file_type = self._file_type(page, content_type, body)
-        if len(body) > self._most_bytes(page, content_type, body):
+        if len(body) > self._limit_for(file_type):
             setting = "sitemap_mb" if file_type == file_types.SITEMAP else "body_mb"
             raise Refused(Reason.TOO_LARGE, f"see limits.{setting}")
         if old and old.is_live and old.body == file_types.SITEMAP != file_type:

@@ -25,7 +25,7 @@ Result = TypeVar("Result")
 _NOT_THE_PAGES_FAULT = HomecrawlError, OSError, sqlite3.Error, msgspec.DecodeError
 _TICK = 0.02  # seconds between the watchdog's checks
 # An idle worker that is larger than this is replaced by a new one.
-_BLOATED, _BLOATED_BETWEEN_STEPS = 110 * MB, 85 * MB
+_BLOATED, _BLOATED_BETWEEN_STEPS = 110 * MB, 95 * MB
 HTML_AT_ONCE = 7 * MB  # in all the workers, whose trees take twenty times that
 
 

@@ -1,6 +1,7 @@
 """Cookies, in memory only. Each site has its own, and so has each login."""
 
 import requests
+import urllib3
 from requests.cookies import RequestsCookieJar, extract_cookies_to_jar, get_cookie_header
 
 from homecrawl import urls
@@ -29,12 +30,14 @@ class Cookies:
         if header := "; ".join(filter(None, (of_token, ordinary))):
             request.headers["Cookie"] = header
 
-    def keep(self, request: requests.PreparedRequest, url: str, answer: requests.Response) -> None:
+    def keep(
+        self, request: requests.PreparedRequest, url: str, answer: urllib3.HTTPResponse
+    ) -> None:
         if self._logins.is_token_host(url):
             jar = self._token_jars.setdefault(_token_jar_name(url), RequestsCookieJar())
         else:
             jar = self._jars.setdefault(self._jar_name(url), RequestsCookieJar())
-        extract_cookies_to_jar(jar, request, answer.raw)
+        extract_cookies_to_jar(jar, request, answer)
 
     def _jar_name(self, url: str) -> str:
         """A session that a login of homecrawl.toml opened stays with that login's host."""

@@ -1,17 +1,19 @@
 """Read an answer's status line and headers as tolerantly as browsers do.
 
 http.client takes a 103 for the final answer, stops at a malformed line, and refuses more than
-100 headers.
+100 headers. Its parser, which is made for e-mail, also took a twentieth of a fast crawl's time.
 """
 
 import http.client
-import io
 import re
 from collections.abc import Iterable, Iterator
 from typing import Any, BinaryIO
 
 _MOST_BYTES = 256 * 1024  # as in Chromium; interim answers count too
 _INTERIM = re.compile(r"HTTP/\S+\s+1\d\d\b")
+_STATUS_LINE = re.compile(r"HTTP/(?P<version>0\.9|1\.\S*)\s+(?P<code>[1-9][0-9][0-9])(?!\S)")
+_OLD_VERSIONS, _WITHOUT_A_BODY = ("0.9", "1.0"), (204, 304)
+_LENGTH = re.compile(r"\+?[0-9]{1,20}")
 _NAME = re.compile(r"[\w!#$%&'*+.^`|~-]+", re.ASCII)
 _FRAMING = ("connection", "content-length", "keep-alive", "transfer-encoding")
 _FIRST_COUNTS = {"etag", "last-modified", "location", "refresh", "retry-after"}
@@ -19,24 +21,33 @@ _MEDIA_TYPE = re.compile(r'(?:[^,"]|"[^"]*")+')
 
 
 class TolerantResponse(http.client.HTTPResponse):
-    """Reads the headers itself, and shows http.client only those that delimit the body."""
+    """Reads the head itself, and leaves the body to http.client."""
 
     def begin(self) -> None:
         stream: Any = self.fp
-        status, fields = _read_final_head(stream)
-        framing = {name: value for name, value in fields if name in _FRAMING}
-        if framing.get("transfer-encoding", "").lower().endswith("chunked"):
-            framing["transfer-encoding"] = "chunked"
-        lines = [status, *(f"{name}: {value}" for name, value in framing.items()), "", ""]
-        head: Any = io.BytesIO("\r\n".join(lines).encode("latin-1"))
-        self.fp = head
-        try:
-            super().begin()
-        finally:
-            self.fp = stream
+        status_line, fields = _read_final_head(stream)
+        if not (status := _STATUS_LINE.match(status_line)):
+            raise http.client.BadStatusLine(status_line[:100])
+        self.code = self.status = int(status["code"])
+        self.reason = status_line[status.end() :].strip()
+        self.version = 10 if status["version"] in _OLD_VERSIONS else 11
         self.headers = self.msg = http.client.HTTPMessage()
         for name, value in fields:
             self.headers.set_raw(name, value)
+        self._delimit_body({name: value.lower() for name, value in fields if name in _FRAMING})
+
+    def _delimit_body(self, framing: dict[str, str]) -> None:
+        """By RFC 9112, sections 6.3 and 9.3."""
+        self.chunked = framing.get("transfer-encoding", "").endswith("chunked")
+        self.chunk_left = self.length = None
+        if self.status in _WITHOUT_A_BODY:
+            self.chunked, self.length = False, 0
+        elif not self.chunked and _LENGTH.fullmatch(length := framing.get("content-length", "")):
+            self.length = int(length)
+        connection = framing.get("connection", "")
+        is_kept = self.version == 11 or "keep-alive" in connection or "keep-alive" in framing
+        ends_by_closing = not self.chunked and self.length is None
+        self.will_close = "close" in connection or not is_kept or ends_by_closing
 
 
 def _read_final_head(stream: BinaryIO) -> tuple[str, list[tuple[str, str]]]:

@@ -11,6 +11,7 @@ from collections.abc import Mapping
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
+from typing import cast
 
 import requests
 import urllib3
@@ -107,20 +108,21 @@ class HttpFetcher:
 
     def _send(
         self, prepared: requests.PreparedRequest, exchange: Exchange, context: ssl.SSLContext | None
-    ) -> requests.Response:
+    ) -> urllib3.HTTPResponse:
         exchange.context = context
         exchange.closes_connection = prepared.headers.get("Connection") == "close"
-        return self._adapter.send(
+        answer = self._adapter.send(
             prepared,
             stream=True,
             timeout=exchange.seconds_left,
             verify=context is None or context.verify_mode != ssl.CERT_NONE,
             proxies={"all": self._proxy.url} if self._proxy else None,
         )
+        return cast(urllib3.HTTPResponse, answer)
 
     def _send_with_other_trust(
         self, prepared: requests.PreparedRequest, url: str, exchange: Exchange, failure: Exception
-    ) -> requests.Response:
+    ) -> urllib3.HTTPResponse:
         """Many servers leave out an intermediate certificate, which browsers then download."""
         with exchange.handshake_only(), suppress(*_NETWORK_ERRORS):
             self._send(self._prepare(url, {}), exchange, self._trust.unverified)
@@ -150,12 +152,13 @@ class HttpFetcher:
         self._adapter.close()
 
 
-def _read(answer: requests.Response, request: Request) -> Response:
+def _read(answer: urllib3.HTTPResponse, request: Request) -> Response:
     try:
-        found = headers.combined(answer.raw.headers.iteritems())
-        return Response(answer.status_code, found, read_body(answer.raw, found, request))
+        found = headers.combined(answer.headers.iteritems())
+        return Response(answer.status, found, read_body(answer, found, request))
     finally:
         answer.close()  # a connection that was read to its end is already back in the pool
+        answer.release_conn()
 
 
 def _refresh_as_redirect(response: Response, url: str) -> Response:

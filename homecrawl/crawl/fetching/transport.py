@@ -6,19 +6,24 @@ import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from functools import lru_cache
 from typing import Any
 
+from requests import PreparedRequest
 from requests.adapters import HTTPAdapter
 from urllib3 import HTTPConnectionPool, HTTPSConnectionPool, PoolManager
 from urllib3.connection import HTTPConnection, HTTPSConnection
 from urllib3.exceptions import NewConnectionError
+from urllib3.util import parse_url
 
+from homecrawl import urls
 from homecrawl.crawl.fetching.credentials import Proxy
 from homecrawl.crawl.fetching.headers import TolerantResponse
 from homecrawl.crawl.fetching.tls import Trust
 
 _current = threading.local()
 _HOSTS_KEPT_OPEN = 150  # well under the 256 open files that macOS allows by default
+_parse_origin = lru_cache(maxsize=1000)(parse_url)
 
 
 class Exchange:
@@ -137,7 +142,8 @@ class _SecurePool(HTTPSConnectionPool):
 
 
 class GuardedAdapter(HTTPAdapter):
-    """An adapter with those connections. Use it inside `Watchdog.watching`."""
+    """An adapter with those connections. Use it inside `Watchdog.watching`. Its `send` returns
+    urllib3's own response."""
 
     def __init__(self, per_host: int, proxy: Proxy | None, trust: Trust) -> None:
         self._proxy, self._trust = proxy, trust
@@ -145,6 +151,27 @@ class GuardedAdapter(HTTPAdapter):
             pool_connections=max(8, _HOSTS_KEPT_OPEN // per_host), pool_maxsize=per_host
         )
         _guard(self.poolmanager)
+
+    def get_connection_with_tls_context(
+        self, request: PreparedRequest, verify: Any, proxies: Any = None, cert: Any = None
+    ) -> Any:
+        """This and the next two leave out what a crawl does not use, a tenth of its time."""
+        if proxies:
+            return super().get_connection_with_tls_context(request, verify, proxies, cert)
+        origin = _parse_origin(urls.origin(str(request.url)))
+        checks = {"cert_reqs": "CERT_REQUIRED" if verify else "CERT_NONE"}
+        return self.poolmanager.connection_from_host(
+            origin.host, origin.port, origin.scheme, checks
+        )
+
+    def request_url(self, request: PreparedRequest, proxies: Any) -> str:
+        if proxies:
+            return super().request_url(request, proxies)
+        url = str(request.url)
+        return url.removeprefix(urls.origin(url))
+
+    def build_response(self, req: PreparedRequest, resp: Any) -> Any:
+        return resp
 
     def proxy_manager_for(self, proxy: str, **options: Any) -> PoolManager:
         if proxy.startswith("https:"):

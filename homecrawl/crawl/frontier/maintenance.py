@@ -106,14 +106,13 @@ class Maintenance:
         if self._frontier.progress.refresh and self._rules.admission.limits_depth:
             self._adopt_indexed_pages()
         self._discovery.offer_unlinked_files()
-        cache, progress = self._rules.cache, self._frontier.progress
-        if progress.is_checked and with_files == sum(1 for _ in cache.keys()):  # noqa: SIM118
+        cache = self._rules.cache
+        if with_files == sum(1 for _ in cache.keys()):  # noqa: SIM118
             return
         for n, key in enumerate(cache.keys()):
             self._adopt(key)
             if n % _STEP == 0:
                 yield
-        progress.is_checked = True
 
     def _check(self, record: Record) -> bool:
         """Returns whether the record has files in the cache."""

@@ -221,7 +221,6 @@ class Progress(Struct):
     settings: str | None = None
     renders: bool = False
     has_passing_skips: bool = False  # some URLs were skipped for a reason that may not last
-    is_checked: bool = False  # against the cache folder, since the records were last cleared
     refresh: Refresh | None = None
     asked_again: dict[str, int] = field(default_factory=dict)  # live pages in a refresh, by host
     outside_links: dict[str, int] = field(default_factory=dict)  # by host
