@@ -1,6 +1,7 @@
 """The command line: flags in, text out. Everything it does is a call to homecrawl.api."""
 
 import errno
+import gc
 import os
 import sys
 from collections.abc import Sequence
@@ -14,6 +15,7 @@ from homecrawl.errors import HomecrawlError
 def main(arguments: Sequence[str] | None = None) -> int:
     # numpy's linear algebra threads are never used, but they take processor time when it loads.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    gc.set_threshold(50_000)  # by default, looking for cycles stalls a crawl every few seconds
     terminal.set_up()
     try:
         options = parse(sys.argv[1:] if arguments is None else arguments)
