@@ -59,6 +59,9 @@ class Host(ThreadingHTTPServer):
     request_queue_size = 64
     folder, is_slow, sent, index_sent, free_at = Path(), False, 0, 0, 0.0
 
+    def handle_error(self, *_: object) -> None:
+        """A tab that is closed drops its requests."""
+
 
 class _Handler(BaseHTTPRequestHandler):
     protocol_version, disable_nagle_algorithm = "HTTP/1.1", True

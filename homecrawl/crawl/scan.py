@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from msgspec import Struct, field
+from msgspec.structs import replace
 
 from homecrawl import urls
 from homecrawl.corpus.parsed.page_store import Row
@@ -125,13 +126,14 @@ def _scan_page(reading: Reading, job: ScanJob, body: bytes) -> Scan:
     is_compared = old is not None and file_types.HTML in (old.body, entry.body)
     # Behind a login, the text of each link is needed to keep away from the logout.
     is_judged = is_html and (job.wants_verdict or entry.login) and len(body) <= _LARGEST_JUDGED
-    if not (is_judged or is_compared or job.wants_page or job.wants_row):
+    needs_fields = is_compared or job.wants_page or job.wants_row
+    if not (is_judged or needs_fields):
         found = _scan_links(reading, entry, body)
         is_judged = is_html and _may_be_a_notice(found, body)
         if not is_judged:
             return found
     try:
-        page = to_page(reading, entry, body)
+        page = to_page(reading if needs_fields else _without_fields(reading), entry, body)
     except Refused:
         if is_html or is_compared:
             raise
@@ -148,6 +150,11 @@ def _scan_page(reading: Reading, job: ScanJob, body: bytes) -> Scan:
         was_out = before.noindex or before.redirect
         found.has_left_index = bool((page.noindex or page.redirect) and not was_out)
     return found
+
+
+def _without_fields(reading: Reading) -> Reading:
+    """A verdict does not look at them, and an XPath can cost more than all the rest."""
+    return reading._replace(settings=replace(reading.settings, fields={}))
 
 
 def _row(reading: Reading, entry: Entry, body: bytes, page: Page) -> Row:
@@ -217,7 +224,7 @@ _last_parent: dict[str, tuple[str, list[Passage]]] = {}  # by digest; siblings c
 
 def _parent_text(reading: Reading, parent: Entry, body: bytes) -> tuple[str, list[Passage]]:
     if parent.digest not in _last_parent:
-        page = to_page(reading, parent, body)
+        page = to_page(_without_fields(reading), parent, body)
         _last_parent.clear()
         _last_parent[parent.digest] = page.title, passages(page)
     return _last_parent[parent.digest]

@@ -2,7 +2,6 @@
 
 import math
 import time
-from collections import deque
 from collections.abc import Callable
 from functools import partial
 
@@ -28,9 +27,7 @@ class Scanner:
         self._rules, self._head_start = rules, head_start
         self._pool = Pool(1, rules.settings.limits)
         self._thread = Threads(events, 1, all_cores())
-        # Verdicts go first, since further requests may be waiting for what they teach.
-        self._verdicts: deque[tuple[ScanJob, OnScan]] = deque()
-        self._others: deque[tuple[ScanJob, OnScan]] = deque()
+        self._waiting: list[tuple[ScanJob, OnScan]] = []
         self._is_warm, self._last_batch = False, 0.0
         self.backlog = 0
 
@@ -43,7 +40,7 @@ class Scanner:
 
     def submit(self, job: ScanJob, then: OnScan) -> None:
         self.backlog += 1
-        (self._verdicts if job.wants_verdict else self._others).append((job, then))
+        self._waiting.append((job, then))
 
     def outlines(self, entries: list[Entry]) -> list[Outline]:
         """Of those cached pages that can be read. The caller waits for them."""
@@ -53,19 +50,19 @@ class Scanner:
     def start_batch(self, may_wait: bool) -> float:
         """Small batches cost more, so while requests are under way it `may_wait` a moment for more
         pages. Returns the seconds after which to call it again, if no event comes first."""
-        waiting = self._verdicts or self._others
-        if not waiting or self._thread.busy:
+        if not self._waiting or self._thread.busy:
             return math.inf
         left = self._last_batch + _GATHERING_SECONDS - time.monotonic()
-        if may_wait and left > 0 and not self._verdicts and len(waiting) < _BATCH:
+        is_due = len(self._waiting) >= _BATCH or any(job.wants_verdict for job, _ in self._waiting)
+        if may_wait and left > 0 and not is_due:
             return left
         self._last_batch = time.monotonic()
-        self._send(waiting)
+        self._send()
         return math.inf
 
-    def _send(self, waiting: deque[tuple[ScanJob, OnScan]]) -> None:
-        taken = [waiting.popleft() for _ in range(min(len(waiting), _BATCH))]
-        batch = [(self._with_head_start(job), then) for job, then in taken]
+    def _send(self) -> None:
+        batch = [(self._with_head_start(job), then) for job, then in self._waiting[:_BATCH]]
+        del self._waiting[:_BATCH]
         work = partial(self._scan, self._rules.reading, [job for job, _ in batch])
         self._thread.submit(work, partial(self._deliver, [then for _, then in batch]))
 

@@ -2,7 +2,6 @@
 
 import math
 import re
-import warnings
 from collections.abc import Callable, Mapping
 from datetime import datetime
 from functools import cache
@@ -14,6 +13,7 @@ from selectolax.lexbor import LexborHTMLParser, SelectolaxError
 from homecrawl import urls
 from homecrawl.errors import UsageError
 from homecrawl.extract.html.tree import Tree, visible_text
+from homecrawl.extract.html.xpath import XPathReader
 from homecrawl.extract.language import language_tag, undeclared_language
 from homecrawl.extract.page import Page, Value, one_line
 from homecrawl.settings import Field, Settings, Step
@@ -41,10 +41,6 @@ _SIMPLE_STEPS: dict[str, Callable[[str], str]] = {
 }
 _DATE_FORMATS = ("%d %B %Y", "%d %b %Y", "%B %d %Y", "%b %d %Y", "%Y/%m/%d")
 _DATE_TRIMMINGS = re.compile(r"^\w+day,? |(?<=\d)(?:st|nd|rd|th)\b|(?<=Sep)t\b|[,.]")
-_NOT_IN_XML = re.compile(  # control characters, written out or as references: lxml refuses them
-    r"[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]|&#(?:x0*1?[0-9a-f]\b|0*(?:[12]?\d|3[01])(?!\d));?",
-    re.IGNORECASE,
-)
 
 
 def check_selectors(settings: Settings) -> None:
@@ -79,13 +75,12 @@ def check_selectors(settings: Settings) -> None:
 
 def read_fields(page: Page, fields: Mapping[str, Field], file_type: str, tree: Tree | None) -> None:
     """Fill `page.fields`, and `page.problems` with the values that do not convert."""
-    browser_tree = None
+    paths = XPathReader(tree.source if tree else "")
     for name, field in (_PICKED_DEFAULTS | dict(fields)).items():
         if field.match != "*" and not urls.matches(field.match, page.url):
             continue
         if field.xpath and tree:
-            browser_tree = _browser_tree(tree.source) if browser_tree is None else browser_tree
-            raw = _xpath(browser_tree, field.xpath)
+            raw = _as_texts(paths.evaluate(field.xpath))
         elif field is DEFAULT_FIELDS["description"]:
             raw = [page.description]  # which may come from og:description
         else:
@@ -144,17 +139,8 @@ def _pick(page: Page, name: str, field: Field, file_type: str, tree: Tree | None
     return []
 
 
-def _browser_tree(source: str) -> Any:
-    """The tree that a browser's "Copy XPath" describes, implied <tbody> and all."""
-    import html5lib  # some seventy times slower than lexbor: only for XPath fields
-
-    with warnings.catch_warnings(action="ignore"):  # about names that XML cannot hold
-        source = _NOT_IN_XML.sub(" ", source)
-        return html5lib.parse(source, treebuilder="lxml", namespaceHTMLElements=False)
-
-
-def _xpath(browser_tree: Any, path: str) -> list[str]:
-    result = browser_tree.xpath(path)
+def _as_texts(result: Any) -> list[str]:
+    """Of what an XPath gives."""
     items = result if isinstance(result, list) else [result]
     return [item.xpath("string()") if hasattr(item, "tag") else as_text(item) for item in items]
 

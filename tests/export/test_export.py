@@ -148,7 +148,7 @@ def test_an_export_that_meets_damaged_state_says_so_and_works_next_time(tmp_path
     fill_cache(tmp_path, {"guide": GUIDE})
     whole = cli(tmp_path, "export", "pages").stdout
     with closing(sqlite3.connect(tmp_path / "cache/.state/parsed/pages.db")) as database, database:
-        database.execute("UPDATE pages SET page = x'c1c1'")
+        database.execute("UPDATE pages SET packed_page = x'c1c1'")
     done = cli(tmp_path, "export", "pages")
     assert done.returncode == 1 and "run it again" in done.stderr
     assert cli(tmp_path, "export", "pages").stdout == whole != ""

@@ -13,6 +13,7 @@ import pytest
 
 from homecrawl import api, urls
 from homecrawl.index import steps
+from homecrawl.storage.packing import decompress
 from homecrawl.workspace import Workspace
 from tests.helpers import (
     BASE,
@@ -149,7 +150,7 @@ def test_the_state_keeps_nothing_of_pages_that_changed_or_went(tmp_path):
         file.unlink()
     assert found(index_of(tmp_path, {"b": page("urn")}), "kettle teapot urn saucer") == ["b", "c"]
     with closing(sqlite3.connect(tmp_path / "cache/.state/parsed/pages.db")) as database:
-        rows = [row for (row,) in database.execute("SELECT page FROM pages")]
+        rows = [decompress(row) for (row,) in database.execute("SELECT packed_page FROM pages")]
     assert len(rows) == 2 and not any(b"kettle" in row or b"teapot" in row for row in rows)
 
 

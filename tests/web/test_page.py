@@ -347,6 +347,8 @@ def test_the_interface_is_in_the_visitors_language(
         expect(tab.locator("html")).to_have_attribute("dir", direction)
     names = {path.partition("?")[0].removeprefix("/repo/") or "index.html" for path in site.paths}
     interface = [name for name in names if not name.startswith(("data-", "homecrawl.json"))]
+    if locale != "mt":  # the site's own language is always sent ahead, to save a round trip
+        interface.remove("homecrawl-en.js")
     assert len([name for name in interface if name.endswith(".js")]) == 3
     interface = set(interface) - {"homecrawl.svg"}  # the page, its scripts, styles and strings
     assert sum(len(gzip.compress((built / name).read_bytes())) for name in interface) <= 30_000

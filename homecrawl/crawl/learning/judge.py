@@ -107,7 +107,7 @@ class PageJudge:
         listed = [
             found
             for found in map(self._frontier.get, dict.fromkeys(text.main_links))
-            if found and not found.is_paginated and found.brought is Yield.CONTENT
+            if found and not found.is_paginated and found.may_be_content
         ]
         for page in listed:
             page.is_paginated = True

@@ -1,5 +1,6 @@
 """Posting lists to shard files, in the Table format of site_format.py."""
 
+import math
 from collections.abc import Mapping
 from typing import NamedTuple
 
@@ -11,6 +12,7 @@ from zlib_ng import zlib_ng
 from homecrawl.arrays import offsets
 
 Ints = NDArray[np.integer]
+BYTES_PER_POSTING = 1.9  # usually, when packed
 _LEVEL = 4
 _RECENT_SHARDS = 2  # how many times smaller they are
 _OWN_CODE = 400  # bytes of a plane that are worth a Huffman code of their own
@@ -37,9 +39,9 @@ class Layout(NamedTuple):
 
     word_shard: Size = Size(4000, 9000, files=700)  # bytes
     sequence_shard: Size = Size(1000, 5000, files=1200)  # postings
-    text_block: Size = Size(2500, 6000, files=3600)  # bytes at most
+    text_block: Size = Size(2600, 6300, files=3450)  # bytes at most
     address_file: Size = Size(400, 4000, files=250)  # addresses
-    longest_whole: int = 3000  # a longer list has a head and a tail
+    longest_whole: int = 3000  # postings of the usual size; a larger list has a head and a tail
     head: int = 500
     tail_chunk: int = 8000
     directory: int = 2048  # shards listed in the manifest itself
@@ -97,12 +99,16 @@ class Lists:
         self.counts = counts.copy()
         for n in np.flatnonzero(counts > layout.longest_whole).tolist():
             start, end = edges[n : n + 2]
+            size = _size_in_postings(pages[start:end], impacts[start:end], blocks[start:end])
+            if size <= layout.longest_whole:
+                continue
             order = np.argsort(-impacts[start:end].astype(np.int32), kind="stable")
             tail = start + np.sort(order[layout.head :])
             in_head[tail], self.counts[n] = False, layout.head
+            chunks = math.ceil(min(size, len(tail)) / layout.tail_chunk)
             self._tails[n] = [
                 (int(pages[chunk[0]]), _encode_chunk(pages[chunk], impacts[chunk], blocks[chunk]))
-                for chunk in np.array_split(tail, -(-len(tail) // layout.tail_chunk))
+                for chunk in np.array_split(tail, chunks)
             ]
         self._long = np.array(list(self._tails), np.intp)
         self._edges = offsets(self.counts)
@@ -129,6 +135,11 @@ class Lists:
             "blocks": self._blocks[rows],
         }
         return Shard(encode_table({"tails": described}, columns, keys), tails)
+
+
+def _size_in_postings(pages: Ints, impacts: Ints, blocks: Ints) -> float:
+    """A list of similar pages packs so well that more files would cost a query only time."""
+    return min(len(pages), len(_encode_chunk(pages, impacts, blocks)) / BYTES_PER_POSTING)
 
 
 def _encode_chunk(pages: Ints, impacts: Ints, blocks: Ints) -> bytes:

@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 
 from homecrawl import site_format
 from homecrawl.index.languages import script
+from homecrawl.index.postings.shards import BYTES_PER_POSTING
 
 _MOST_SPELLINGS, _SPELLINGS_PER_FILE = 100_000, 700
 _LONGEST_SPELLING = 24
@@ -40,7 +41,8 @@ def places_of(wanted: Iterable[bytes], keys: Sequence[bytes]) -> list[int]:
 
 def shard_cuts(keys: Sequence[bytes], counts: NDArray[np.integer], size: int) -> list[int]:
     """Where shards of about `size` packed bytes start, and the end. A word's keys stay together."""
-    costs = np.cumsum(np.fromiter(map(len, keys), int, len(keys)) * 0.3 + 3 + counts * 1.9)
+    key_sizes = np.fromiter(map(len, keys), int, len(keys)) * 0.3 + 3
+    costs = np.cumsum(key_sizes + counts * BYTES_PER_POSTING)
     cuts = [0]
     while (start := cuts[-1]) < len(keys):
         end = max(start + 1, int(costs.searchsorted(size + (costs[start - 1] if start else 0))))
