@@ -8,7 +8,7 @@ from typing import NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from homecrawl.arrays import Hashes, Numbers, distinct, mix
+from homecrawl.arrays import Flags, Hashes, Numbers, distinct, mix
 from homecrawl.corpus.parsed.page_links import (
     LINK_BYTES,
     LINK_COLUMNS,
@@ -17,8 +17,9 @@ from homecrawl.corpus.parsed.page_links import (
     TARGET_BYTES,
     PageLinks,
 )
+from homecrawl.corpus.parsed.summaries import Summaries
 from homecrawl.corpus.selection import Selection
-from homecrawl.corpus.url_table import NOT_CACHED
+from homecrawl.corpus.url_table import NOT_CACHED, UrlTable
 from homecrawl.workers.pool import batched
 
 _CHUNK_PAGES, _CHUNK_BYTES = 1000, 600_000
@@ -41,14 +42,30 @@ class Links(NamedTuple):
     url_line: NDArray[np.intp]  # each row's line in target_urls
 
 
-def link_chunks(selection: Selection) -> Iterator[Links]:
+class LinkedPages(NamedTuple):
+    """The part of a Selection that the graph needs, which is small enough to send to a worker."""
+
+    summaries: Summaries
+    table: UrlTable
+    kept: Flags
+    host_of: Numbers
+    is_archive: Flags
+
+    @classmethod
+    def of(cls, selection: Selection) -> "LinkedPages":
+        is_archive = np.array([verdict.is_archive for verdict in selection.distinct_verdicts])
+        columns = selection.kept, selection.host_of, is_archive[selection.verdict_of]
+        return cls(selection.summaries, selection.table, *columns)
+
+
+def link_chunks(linked: LinkedPages) -> Iterator[Links]:
     """The links of every indexed page. Those of any other could give its text away."""
-    pages = ((page, summary.links()) for page, _, summary in selection.indexed())
+    pages = ((page, summary.links()) for page, _, summary in linked.summaries.chosen(linked.kept))
     for chunk in batched(pages, _CHUNK_PAGES, _CHUNK_BYTES, lambda item: len(item[1].rows)):
-        yield _links(selection, chunk)
+        yield _links(linked, chunk)
 
 
-def _links(selection: Selection, chunk: list[tuple[int, PageLinks]]) -> Links:
+def _links(linked: LinkedPages, chunk: list[tuple[int, PageLinks]]) -> Links:
     pages = [links for _, links in chunk]
     rows = np.frombuffer(b"".join(page.rows for page in pages), LINK_COLUMNS)
     label, flags = rows["label"], rows["flags"]
@@ -58,14 +75,14 @@ def _links(selection: Selection, chunk: list[tuple[int, PageLinks]]) -> Links:
     hashes = np.frombuffer(b"".join(page.targets for page in pages), "<u8")
     # A link that most of a host's pages carry is part of a menu, whatever its markup.
     numbers = np.array([page for page, _ in chunk], np.int32)
-    _, host = np.unique(selection.host_of[numbers], return_inverse=True)
+    _, host = np.unique(linked.host_of[numbers], return_inverse=True)
     _, same, copies = np.unique(
         mix(hashes[url_line], label, host[place]), return_inverse=True, return_counts=True
     )
     enough = np.maximum(_MENU_PAGES, _MENU_SHARE * np.bincount(host))[host[place]]
-    targets = selection.table.resolve(hashes)[url_line]
+    targets = linked.table.resolve(hashes)[url_line]
     # So are the entries of archives: a system files each article in several, and that is no praise.
-    is_archive = np.array([selection.verdict(page).is_archive for page, _ in chunk])
+    is_archive = linked.is_archive[numbers]
     is_menu = (copies[same] >= enough) | (is_archive[place] & (targets != NOT_CACHED))
     return Links(
         numbers[place],
@@ -82,8 +99,8 @@ def _links(selection: Selection, chunk: list[tuple[int, PageLinks]]) -> Links:
 class Graph:
     """The links between indexed pages. It takes them chunk by chunk, and keeps them on disk."""
 
-    def __init__(self, selection: Selection, scratch: Path) -> None:
-        self._kept = selection.kept
+    def __init__(self, kept: Flags, scratch: Path) -> None:
+        self._kept = kept
         size = len(self._kept)
         self.inbound, self.outbound = np.zeros(size, np.int32), np.zeros(size, np.int32)
         self._votes = np.zeros(size, np.int32)

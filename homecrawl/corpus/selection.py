@@ -83,7 +83,7 @@ class Refusals:
 
 @dataclass(frozen=True)
 class Selection:
-    """The outcome for every cached page. It holds no rules, so that it can be sent to a worker."""
+    """The outcome for every cached page."""
 
     summaries: Summaries
     table: UrlTable
@@ -101,7 +101,8 @@ class Selection:
     verdict_of: Numbers
     groups: Groups
 
-    def pages(self, source: int | None = None) -> Iterator[Numbered]:
+    def pages(self, source: int = 0) -> Iterator[Numbered]:
+        """All those of one catalog."""
         return self.summaries.pages(source)
 
     def indexed(self) -> Iterator[Numbered]:
@@ -143,6 +144,9 @@ def select_pages(catalogs: Sequence[Catalog], scratch: Path) -> Selection:
             _apply_distances(table, found, source, catalog.admission)
             _follow_redirects(table, found)
     _fold_duplicates(table, refusals, columns)
+    text_hashes, titles = columns["text"].copy(), columns["title"].astype(np.uint32)
+    descriptions = columns["description"].astype(np.uint32)
+    found = found._replace(columns=(columns := columns[:0].copy()))  # the grouping needs the memory
     html = (s for _, _, s in summaries.chosen(refusals.none()) if s.file_type == HTML)
     templates = learn_templates(html)
     verdicts, verdict_of, groups = _judge_and_group(catalogs, found, table, templates)
@@ -154,9 +158,9 @@ def select_pages(catalogs: Sequence[Catalog], scratch: Path) -> Selection:
         found.hosts,
         found.host_of,
         found.store_ids,
-        columns["text"].copy(),
-        columns["title"].astype(np.uint32),
-        columns["description"].astype(np.uint32),
+        text_hashes,
+        titles,
+        descriptions,
         found.openings,
         templates,
         verdicts,

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from homecrawl.arrays import Flags, Hashes, Numbers, bounds, mix
+from homecrawl.arrays import Flags, Hashes, Numbers, bounds, distinct, mix
 from homecrawl.corpus.parsed.summary import Summary
 from homecrawl.kinds.outline import Role
 from homecrawl.kinds.volatile import line_hash
@@ -62,12 +62,8 @@ class GroupFinder:
     def groups(self, pages: int) -> Groups:
         rows = np.frombuffer(self._rows, _ROW)
         first_page = _first_pages(rows)
-        path = np.where(
-            np.isin(rows["path"], rows["path"][rows["has_edition"] > 0]), rows["path"], 0
-        )
-        series = np.where(
-            np.isin(rows["series"], rows["series"][first_page >= 0]), rows["series"], 0
-        )
+        path = _where_among(rows["path"], rows["path"][rows["has_edition"] > 0])
+        series = _where_among(rows["series"], rows["series"][first_page >= 0])
         links = [
             _members(key)
             for key in (
@@ -84,6 +80,12 @@ class GroupFinder:
         found.preference[numbers[grouped]] = _ranks(label[grouped], demerit[grouped])
         found.first_page[numbers] = np.where(first_page >= 0, numbers[first_page], ALONE)
         return found
+
+
+def _where_among(keys: Hashes, wanted: Hashes) -> Hashes:
+    """0 in place of the other keys. `np.isin` would take several times the memory."""
+    wanted = np.r_[np.uint64(0), distinct(wanted)]
+    return np.where(wanted[wanted[:-1].searchsorted(keys)] == keys, keys, np.uint64(0))
 
 
 def _copy_keys(summary: Summary, repeated: Container[int]) -> tuple[int, int, int]:
@@ -128,12 +130,13 @@ def _members(keys: Hashes, rows: Numbers | None = None) -> _Members:
 def _near_copies(rows: NDArray[np.void]) -> _Members:
     """Where one host has two such texts, they are records made from one form, and not reprints."""
     keys = np.concatenate([rows["near_copy"], rows["shortened_copy"]])
-    hosts, texts = np.tile(rows["host"], 2), np.tile(rows["copy"], 2)
-    on_host = mix(keys, hosts)
+    shared = _members(keys).rows  # few, so that what follows takes little memory
+    keys, numbers = keys[shared], shared % np.int32(max(len(rows), 1))
+    on_host, texts = mix(keys, rows["host"][numbers]), rows["copy"][numbers]
     order = np.lexsort((texts, on_host))
     is_other_text: Flags = (np.diff(on_host[order]) == 0) & (np.diff(texts[order]) != 0)
     keys[np.isin(keys, keys[order[1:][is_other_text]])] = 0
-    return _members(keys, np.tile(np.arange(len(rows), dtype=np.int32), 2))
+    return _members(keys, numbers)
 
 
 def _first_pages(rows: NDArray[np.void]) -> Numbers:

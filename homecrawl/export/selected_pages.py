@@ -7,7 +7,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
-from homecrawl.corpus.graph import Graph, link_chunks
+from homecrawl.corpus.graph import Graph, LinkedPages, link_chunks
 from homecrawl.corpus.parsed.catalog import Catalog, Progress
 from homecrawl.corpus.parsed.page_store import PageStore, page_id, worker_store
 from homecrawl.corpus.parsed.summary import Summary
@@ -112,8 +112,8 @@ def encoded_pages(
         Pool(default_jobs(), catalog.settings.limits) as pool,
     ):
         pool.prepare(_encode)
-        with Graph(selection, scratch) as graph:
-            for links in link_chunks(selection):
+        with Graph(selection.kept, scratch) as graph:
+            for links in link_chunks(LinkedPages.of(selection)):
                 graph.add(links)
             ranks, inbound, outbound = graph.page_rank(), graph.inbound, graph.outbound
         items = (

@@ -14,14 +14,15 @@ from numpy.typing import NDArray
 
 from homecrawl import urls
 from homecrawl.arrays import Flags, Hashes, Numbers, mix
-from homecrawl.corpus.selection import Selection
+from homecrawl.corpus.chunk_file import ChunkFile
+from homecrawl.corpus.url_table import UrlTable
 from homecrawl.corpus.variants import ALONE
 from homecrawl.index import scoring
 from homecrawl.index.analysis.document import Job
 from homecrawl.index.analysis.link_analysis import Linking
 from homecrawl.index.analysis.link_texts import open_anchors
-from homecrawl.index.analysis.page_context import PageContext, PageContexts
-from homecrawl.index.analysis.survey import Survey
+from homecrawl.index.analysis.page_context import PageContext
+from homecrawl.index.analysis.survey import Survey, SurveyedPage
 from homecrawl.index.scoring import Weights
 from homecrawl.index.site.field_files import FieldValues
 from homecrawl.kinds.verdict import PageKind
@@ -42,10 +43,11 @@ class _Unfetched(NamedTuple):
 
 @dataclass(frozen=True)
 class Plan:
-    """The documents of an index. Each array but the last has a value for each of them."""
+    """The documents of an index. From `contents` to `anchors`, each array has a value for each."""
 
-    selection: Selection
-    contexts: PageContexts
+    table: UrlTable  # of the cached pages
+    kept: Flags  # which of those are documents
+    surveyed: ChunkFile[SurveyedPage]
     scratch: Path
     fields: FieldValues
     pages: int  # how many of the documents were fetched
@@ -63,17 +65,12 @@ class Plan:
 
     def jobs(self, wanted: Flags) -> Iterator[Job]:
         """What a worker needs to invert each of the wanted documents, in order."""
-        documents, selection = iter(np.flatnonzero(wanted).data), self.selection
-        is_wanted = selection.kept.copy()
-        is_wanted[selection.kept] = wanted[: self.pages]
-        for page, source, summary in selection.summaries.chosen(is_wanted):
-            context, store_id = (
-                self.contexts.of(page, source, summary),
-                selection.store_ids.item(page),
-            )
-            yield self._job(next(documents), source, store_id, summary.shown_url, context)
-        for url in _read_urls(self.scratch, self.unfetched_urls[wanted[self.pages :]]):
-            yield self._job(next(documents), 0, None, url, PageContext())
+        for document, page in self.surveyed.read(wanted):
+            yield self._job(document, *page)
+        unfetched = np.flatnonzero(wanted[self.pages :])
+        addresses = _read_urls(self.scratch, self.unfetched_urls[unfetched])
+        for place, url in zip(unfetched.data, addresses, strict=True):
+            yield self._job(self.pages + place, 0, None, url, PageContext())
 
     def _job(
         self, n: int, source: int, store_id: int | None, url: str, context: PageContext
@@ -99,8 +96,9 @@ def make_plan(survey: Survey, linking: Linking, scratch: Path, weights: Weights,
     priors = np.pad(priors, padding, constant_values=weights.unfetched)
     priors *= np.concatenate([survey.boosts, unfetched.boosts])
     return Plan(
-        selection=survey.selection,
-        contexts=survey.contexts,
+        table=survey.selection.table,
+        kept=kept,
+        surveyed=survey.pages,
         scratch=scratch,
         fields=survey.fields,
         pages=len(survey.contents),

@@ -16,6 +16,7 @@ if TYPE_CHECKING:  # it loads numpy, which a build with nothing to do can go wit
     from homecrawl.index.tuning import Tuning
 
 DEAD_SECONDS = 30 * 86_400  # how long a dead page's postings may stay in the site
+_MANY_PAGES = 50_000
 
 
 class BuildRequest(NamedTuple):
@@ -38,6 +39,13 @@ class Work(NamedTuple):
     pool: Pool
     state: Path  # kept for the next build
     scratch: Path  # deleted after this one
+
+    def get_ready_for(self, step: Callable[..., object]) -> None:
+        """A small build saves the workers' time to start, and a large one their memory."""
+        if sum(catalog.listed for catalog in self.catalogs) < _MANY_PAGES:
+            self.pool.prepare(step)
+        else:
+            self.pool.retire_idle_workers()
 
 
 class BuildOutcome(StrEnum):

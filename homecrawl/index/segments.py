@@ -80,7 +80,7 @@ def divide(work: Work, plan: Plan, before: Inventory, tuning: Tuning) -> Divisio
 def _must_forget(work: Work, plan: Plan, base: Base, dead_urls: Hashes) -> bool:
     """Whether the dead pages' postings have to go now: their time is up, or the user may have
     removed a page, by a rule, a login or `prune`."""
-    left_the_cache = (plan.selection.table.find(dead_urls[dead_urls != 0]) < 0).any()
+    left_the_cache = (plan.table.find(dead_urls[dead_urls != 0]) < 0).any()
     return (
         has_passed(base.compact_by) or bool(left_the_cache) or base.rules != _rules_signature(work)
     )
@@ -96,7 +96,7 @@ def new_base(
 ) -> Base:
     rows = np.zeros(len(ids), BASE_DOCUMENT)
     rows["identity"], rows["id"] = _identities(plan), ids
-    rows["cached"][: plan.pages] = plan.selection.table.hashes[plan.selection.kept]
+    rows["cached"][: plan.pages] = plan.table.hashes[plan.kept]
     signatures = _settings_signature(work, tuning), _rules_signature(work)
     return Base(described, mean_length, rows.tobytes(), *signatures)
 
@@ -113,7 +113,7 @@ def with_deaths(base: Base, is_dead: Flags, rewritten: dict[int, int | None]) ->
 def _identities(plan: Plan) -> Hashes:
     """A document stays in the base while this holds. For a page it ignores what other pages say of
     it. A page that was never fetched is nothing else."""
-    pages = mix(plan.contents[: plan.pages], plan.selection.table.hashes[plan.selection.kept])
+    pages = mix(plan.contents[: plan.pages], plan.table.hashes[plan.kept])
     own = np.concatenate([pages, plan.signatures[plan.pages :]])
     return own + plan.fields.crawler_hashes(len(own))
 

@@ -2,15 +2,15 @@
 
 import operator
 from collections import Counter
-from concurrent.futures import Future
+from typing import NamedTuple
 
 from homecrawl import __version__, site_format, urls
+from homecrawl.corpus.graph import LinkedPages
 from homecrawl.corpus.parsed.catalog import Synced
-from homecrawl.corpus.selection import Selection, select_pages
+from homecrawl.corpus.selection import select_pages
 from homecrawl.errors import HomecrawlError
 from homecrawl.index import recording, segments
 from homecrawl.index.analysis import link_analysis
-from homecrawl.index.analysis.link_analysis import Linking
 from homecrawl.index.analysis.page_context import indexed_hosts
 from homecrawl.index.analysis.survey import survey_pages
 from homecrawl.index.plan import Plan, make_plan
@@ -29,22 +29,25 @@ _HOST_LIMITS = "Cloudflare Pages takes 20,000 files on its free plan, and GitHub
 _MOST_FILES, _MOST_BYTES = 20_000, 1000 * MB
 
 
+class _Findings(NamedTuple):
+    """What the report says of the selection."""
+
+    hosts: list[str]
+    left_out: Counter[str]
+    warnings: list[str]
+
+
 def build_site(work: Work) -> tuple[BuildResult, Inventory]:
     """Returns the report, and the inventory of the site as the build leaves it."""
-    request, catalogs = work.request, work.catalogs
+    request = work.request
     tuning = request.tuning or Tuning()
 
     synced = _parse(work)
-    selection, before = _select_and_take_inventory(work)
-    hosts, left_out = (
-        indexed_hosts(selection),
-        selection.refusals.counts() + Counter(damaged=synced.damaged),
-    )
-    linking = _start_link_analysis(work, selection, len(hosts) > 1, tuning)
-    warnings = recording.record_verdicts(catalogs, selection)
-    if not hosts:
-        raise _nothing_to_index(work, left_out)
-    plan = _plan(work, selection, linking, tuning)
+    # While the pages are selected, the workers load a later step and read the earlier site.
+    work.get_ready_for(invert_documents)
+    inventory = work.pool.submit(operator.call, take_inventory, request.out)
+    plan, found = _select_and_plan(work, synced.damaged, tuning)
+    before = inventory.result()
     division = segments.divide(work, plan, before, tuning)
     site = open_site(work, division, before)
     spills = invert_documents(work, plan, division.to_write, tuning)
@@ -62,8 +65,8 @@ def build_site(work: Work) -> tuple[BuildResult, Inventory]:
         to_retry=synced.to_retry,
         files=files,
         bytes=size,
-        left_out=dict(left_out.most_common()),
-        notes=warnings + pin_notes + _notes(left_out["damaged"], hosts, files, size),
+        left_out=dict(found.left_out.most_common()),
+        notes=found.warnings + pin_notes + _notes(synced.damaged, found.hosts, files, size),
         new_files=site.new_files,
         new_bytes=site.new_bytes,
         compacted=division.base is None,
@@ -82,27 +85,22 @@ def _parse(work: Work) -> Synced:
     return Synced(*map(sum, zip(*counts, strict=True)))
 
 
-def _select_and_take_inventory(work: Work) -> tuple[Selection, Inventory]:
-    """While the pages are selected, the workers load the next step and read the earlier site."""
-    work.pool.prepare(invert_documents)
-    inventory = work.pool.submit(operator.call, take_inventory, work.request.out)
+def _select_and_plan(work: Work, damaged: int, tuning: Tuning) -> tuple[Plan, _Findings]:
+    """The selection is the largest thing that a build holds, so it does not outlive this."""
     selection = select_pages(work.catalogs, work.scratch)
     give_back_memory()
-    return selection, inventory.result()
-
-
-def _start_link_analysis(
-    work: Work, selection: Selection, has_several_hosts: bool, tuning: Tuning
-) -> Future[Linking]:
-    context = link_analysis.Context(work.scratch, has_several_hosts, tuning.layout.heap)
-    return work.pool.submit(link_analysis.study_links, context, selection)
-
-
-def _plan(work: Work, selection: Selection, linking: Future[Linking], tuning: Tuning) -> Plan:
-    survey = survey_pages(work.catalogs, selection)  # while a worker analyses the links
+    hosts = indexed_hosts(selection)
+    left_out = selection.refusals.counts() + Counter(damaged=damaged)
+    context = link_analysis.Context(work.scratch, len(hosts) > 1, tuning.layout.heap)
+    linking = work.pool.submit(link_analysis.study_links, context, LinkedPages.of(selection))
+    warnings = recording.record_verdicts(work.catalogs, selection)
+    if not hosts:
+        raise _nothing_to_index(work, left_out)
+    survey = survey_pages(work.catalogs, selection, work.scratch)  # beside the link analysis
     language = work.request.settings.language
     salt = int(signature(__version__, site_format.VERSION, language, tuning.weights), 16)
-    return make_plan(survey, linking.result(), work.scratch, tuning.weights, salt)
+    plan = make_plan(survey, linking.result(), work.scratch, tuning.weights, salt)
+    return plan, _Findings(hosts, left_out, warnings)
 
 
 def _nothing_to_index(work: Work, left_out: Counter[str]) -> HomecrawlError:

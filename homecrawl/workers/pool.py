@@ -26,7 +26,9 @@ _NOT_THE_PAGES_FAULT = HomecrawlError, OSError, sqlite3.Error, msgspec.DecodeErr
 _TICK = 0.02  # seconds between the watchdog's checks
 # An idle worker that is larger than this is replaced by a new one.
 _BLOATED, _BLOATED_BETWEEN_STEPS = 110 * MB, 95 * MB
-HTML_AT_ONCE = 7 * MB  # in all the workers, whose trees take twenty times that
+_MEMORY_AT_ONCE = 140 * MB  # for the jobs of all the workers, where they state their need
+TREE_PER_BYTE = 20  # of memory, for a page's HTML
+HTML_AT_ONCE = _MEMORY_AT_ONCE // TREE_PER_BYTE
 
 
 class Pool:
@@ -38,7 +40,7 @@ class Pool:
         self._workers: set[Process] = set()
         self._closed = threading.Event()
         self._lock = threading.Condition()
-        self._parsing = 0  # bytes, of each busy worker's largest page
+        self._reserved = 0  # bytes of memory, for the jobs under way
         self._threads = ThreadPoolExecutor(size)
         threading.Thread(target=self._watch, daemon=True).start()
 
@@ -51,6 +53,11 @@ class Pool:
             self._idle.put(self._spawn())
         for worker in self._workers:
             worker.send(function)
+
+    def retire_idle_workers(self) -> None:
+        with suppress(queue.Empty):
+            while True:
+                self._retire(self._idle.get_nowait())
 
     def _spawn(self) -> Process:
         with self._lock:
@@ -71,18 +78,17 @@ class Pool:
 
     @contextmanager
     def _room_for(self, size: int) -> Iterator[None]:
-        """Large pages take turns, and a very large one has the memory to itself."""
+        """Large jobs take turns, and a very large one has the memory to itself."""
         with self._lock:
-            self._lock.wait_for(lambda: self._parsing <= max(0, HTML_AT_ONCE - size))
-            self._parsing += size
-            with suppress(queue.Empty):
-                while size > HTML_AT_ONCE:
-                    self._retire(self._idle.get_nowait())
+            self._lock.wait_for(lambda: self._reserved <= max(0, _MEMORY_AT_ONCE - size))
+            self._reserved += size
+            if size > _MEMORY_AT_ONCE:
+                self.retire_idle_workers()
         try:
             yield
         finally:
             with self._lock:
-                self._parsing -= size
+                self._reserved -= size
                 self._lock.notify_all()
 
     def _watch(self) -> None:
@@ -156,12 +162,12 @@ class Pool:
         shared: Shared,
         batches: Iterable[Sequence[Item]],
         size_of: Callable[[Item], int] | None = None,
-        html_size_of: Callable[[Item], int] = lambda _: 0,
+        memory_for: Callable[[Item], int] = lambda _: 0,
     ) -> Iterator[tuple[Item, Result | Refused]]:
         """`run` on every worker, in order, with only a few batches in memory."""
 
         def run(batch: Sequence[Item]) -> list[Result | Refused]:
-            with self._room_for(max(map(html_size_of, batch))):
+            with self._room_for(max(map(memory_for, batch))):
                 return self.run(function, shared, batch, size_of)
 
         running: deque[tuple[Sequence[Item], Future[list[Result | Refused]]]] = deque()
@@ -182,10 +188,14 @@ class Pool:
         return self._threads.submit(lambda: cast(Result, self.run(function, shared, [item])[0]))
 
     def each(
-        self, function: Callable[[Shared, Item], Result], shared: Shared, items: Iterable[Item]
+        self,
+        function: Callable[[Shared, Item], Result],
+        shared: Shared,
+        items: Iterable[Item],
+        memory_for: Callable[[Item], int] = lambda _: 0,
     ) -> Iterator[Result]:
         """`map` for jobs that are large and trusted, under no limit."""
-        results = self.map(function, shared, ([item] for item in items))
+        results = self.map(function, shared, ([item] for item in items), None, memory_for)
         return (cast(Result, result) for _, result in results)
 
     def close(self) -> None:

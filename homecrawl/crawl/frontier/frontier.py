@@ -23,7 +23,7 @@ from homecrawl.crawl.history import Run
 from homecrawl.reasons import Refusal
 from homecrawl.storage.database import CorruptState, Database
 
-_RECORDS_IN_MEMORY = 40_000
+_RECORDS_IN_MEMORY = 25_000
 _READ_AHEAD = 128
 _SAMPLE_SECONDS, _MOST_SAMPLES = 2, 240
 _CHANGES_KEPT = 2_000_000

@@ -7,8 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from homecrawl.arrays import Numbers
-from homecrawl.corpus.graph import Graph, link_chunks
-from homecrawl.corpus.selection import Selection
+from homecrawl.corpus.graph import Graph, LinkedPages, link_chunks
 from homecrawl.index.analysis.link_texts import Anchors, Targets
 from homecrawl.workers.process import give_back_memory
 
@@ -28,11 +27,11 @@ class Linking(NamedTuple):
     targets: Targets
 
 
-def study_links(context: Context, selection: Selection) -> Linking:
-    kept = selection.kept
+def study_links(context: Context, linked: LinkedPages) -> Linking:
+    kept = linked.kept
     anchors = Anchors(context.scratch, kept, context.with_uncached, context.pages_per_heap)
-    with Graph(selection, context.scratch) as graph:
-        for links in link_chunks(selection):
+    with Graph(kept, context.scratch) as graph:
+        for links in link_chunks(linked):
             graph.add(links)
             anchors.add(links)
         page_rank = graph.page_rank()[kept]

@@ -23,7 +23,8 @@ from homecrawl.workers.process import give_back_memory
 if TYPE_CHECKING:  # the workers need not load it
     from homecrawl.index.plan import Plan
 
-_BATCH_BYTES = 400_000
+_BATCH_BYTES, _MOST_CHUNKS = 300_000, 90_000
+_WORKERS_AT_FULL_SIZE = 2
 _lexicon = Lexicon()  # a worker keeps it from one job to the next
 
 
@@ -34,15 +35,17 @@ class _Context(NamedTuple):
     scratch: Path
     folder: Path
     weights: Weights
+    most_chunks: int  # in a worker's lexicon
 
 
 def invert_documents(work: Work, plan: "Plan", wanted: Flags, tuning: Tuning) -> list[spills.Spill]:
     """Returns spill files that hold the wanted documents. An earlier build's are used again."""
     if wanted.any():
-        work.pool.prepare(_invert)
+        work.get_ready_for(_invert)
     folder = work.state / "spills"
     folder.mkdir(parents=True, exist_ok=True)
     missing = wanted & ~np.isin(plan.signatures, spills.tidy(folder, plan.signatures[wanted]))
+    portion = min(1, _WORKERS_AT_FULL_SIZE / work.pool.size)  # more of them share the memory
     context = _Context(
         [catalog.folder for catalog in work.catalogs],
         [catalog.settings.fields for catalog in work.catalogs],
@@ -50,9 +53,10 @@ def invert_documents(work: Work, plan: "Plan", wanted: Flags, tuning: Tuning) ->
         work.scratch,
         folder,
         tuning.weights,
+        int(_MOST_CHUNKS * portion),
     )
     jobs = plan.jobs(missing)
-    shares = spills.shares(plan.sizes[missing], tuning.layout.spill)
+    shares = spills.shares(plan.sizes[missing], tuning.layout.spill.at_most(portion))
     done, total = 0, int(missing.sum())
     give_back_memory()
     for count in work.pool.each(_invert, context, (list(islice(jobs, n)) for n in shares)):
@@ -77,9 +81,10 @@ def _invert(context: _Context, jobs: list[Job]) -> int:
         postings = occurrences.invert(documents, _lexicon, context.language, context.weights)
         _add(inverted, batch, documents, postings)
         del documents, postings
-        if _lexicon.is_full or batch[-1] is others[-1]:
+        is_full = len(_lexicon) > context.most_chunks
+        if is_full or batch[-1] is others[-1]:
             terms = spills.pack_terms(inverted.word_rows(), list(_lexicon.keys_met))
-            if _lexicon.is_full:
+            if is_full:
                 _lexicon = Lexicon()
             spills.write_spill(context.folder, inverted, terms)
             inverted = spills.Inverted()

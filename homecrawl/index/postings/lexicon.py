@@ -18,7 +18,7 @@ from homecrawl.site_format import ALIAS
 
 PASSAGE_BREAK = " \1 "
 _LINE, _PASSAGE = 0, 1
-_MOST_CHUNKS, _SLICE_BYTES = 70_000, 20_000
+_SLICE_BYTES = 20_000
 _as_bytes = struct.Struct("<i").pack
 _JOINERS = b"-_.':"
 _OPERATOR_MARK = b"\2"  # starts a chunk that spells an operator in hexadecimal
@@ -96,10 +96,6 @@ class Lexicon(dict[bytes, bytes]):
         self.keys_met: dict[str, int] = defaultdict(count().__next__)  # numbers the index's keys
         self._keys_of_forms: dict[str, NDArray[np.void]] = {}  # by language
         self.further_keys = array("i")
-
-    @property
-    def is_full(self) -> bool:
-        return len(self) > _MOST_CHUNKS
 
     def __missing__(self, chunk: bytes) -> bytes:
         if (bare := chunk.strip(_JOINERS)) != chunk and bare and b"__" not in chunk:

@@ -30,6 +30,9 @@ class Size(NamedTuple):
         """The size that makes about this many files, within the bounds."""
         return int(min(self.most, max(self.least, total / self.files)))
 
+    def at_most(self, portion: float) -> "Size":
+        return self._replace(most=max(self.least, int(self.most * portion)))
+
     def smaller(self, times: int) -> "Size":
         return Size(self.least // times, self.most // times, self.files)
 

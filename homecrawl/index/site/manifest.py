@@ -90,10 +90,9 @@ def _find_document(plan: Plan, typed: str) -> int | None:
     """Through redirects and copies, and with or without its scheme, `www.` and last slash."""
     if (url := urls.from_typed(typed)) is None:
         return None
-    selection = plan.selection
-    page = selection.table.resolve(np.array([urls.number(url)], np.uint64)).item()
-    if page >= 0 and selection.kept[page]:
-        return int(selection.kept[:page].sum())
+    page = plan.table.resolve(np.array([urls.number(url)], np.uint64)).item()
+    if page >= 0 and plan.kept[page]:
+        return int(plan.kept[:page].sum())
     wanted = urls.bare(url).rstrip("/")
     found = (
         n for n, url in enumerate(plan.fields.addresses) if urls.bare(url).rstrip("/") == wanted

@@ -43,7 +43,7 @@ def write_segment(
     """A recent segment numbers its text blocks on from the base's, so no two pages share an id."""
     base, wanted, folder = division.base, division.to_write, output.start_folder()
     layout = tuning.layout.for_recent() if base else tuning.layout
-    work.pool.prepare(merge.merge)
+    work.get_ready_for(merge.merge)
     first_block = base.described["blocks"] if base else 0
     blocks = text_blocks.lay_out(plan.signatures[wanted], spills, layout.text_block, first_block)
     context, by_word, by_hash = _plan_merge(
@@ -126,7 +126,7 @@ def _merge_and_write_texts(
 ) -> Iterator[merge.Result]:
     """The text blocks are written early in the merge, while the workers are busy."""
     share = 3 * text_count // len(parts) + 1
-    for done, merged in enumerate(work.pool.each(merge.merge, context, parts), 1):
+    for done, merged in enumerate(work.pool.each(merge.merge, context, parts, merge.memory_for), 1):
         for name, data in islice(texts, share if done < len(parts) else None):
             folder.put(name, data)
         work.request.progress("writing", done, len(parts))
