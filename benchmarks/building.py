@@ -94,25 +94,42 @@ def change_pages(workspace: Path, share: float, chance: random.Random) -> None:
             cache.write(entry, body)
 
 
-def _size(folder: Path) -> list[str]:
-    sizes = [file.stat().st_size for file in folder.rglob("*") if file.is_file()]
-    return [f"{len(sizes):,}", f"{sum(sizes) / 1e6:.0f}"]
+def sizes(folder: Path, pattern: str = "*") -> list[int]:
+    return [file.stat().st_size for file in folder.rglob(pattern) if file.is_file()]
+
+
+def _files_and_megabytes(folder: Path) -> list[str]:
+    return [f"{len(found := sizes(folder)):,}", f"{sum(found) / 1e6:.0f}"]
+
+
+def state_share(workspace: Path) -> str:
+    """cache/.state, as a share of the HTML."""
+    cache = workspace / "cache"
+    return f"{sum(sizes(cache / '.state')) / sum(sizes(cache, '*.html')):.0%}"
+
+
+def compare(name: str, work: Path, rounds: int = 3) -> None:
+    workspace = crawled(name, work)
+    first_build(workspace, timed)
+    written = [*_files_and_megabytes(workspace / "site"), state_share(workspace)]
+    costs = in_turns(
+        {
+            "peer": partial(pagefind, name, work),
+            "folder": partial(folder, name, work),
+            "first": partial(first_build, workspace),
+            "again": partial(rebuild, workspace, random.Random(0)),
+            "unchanged": partial(index, workspace),
+        },
+        rounds,
+    )
+    ours = [costs["folder"], costs["first"], costs["again"], f"{costs['unchanged'].seconds:.2f} s"]
+    theirs = [costs["peer"], "", "", "", *_files_and_megabytes(work / f"pagefind-{name}"), ""]
+    header = ["", "from a folder", "from a cache", "after 1% changed", "nothing changed"]
+    header += ["files", "site MB", "state"]
+    table(f"Build {name}", header, [["homecrawl", *ours, *written], ["Pagefind", *theirs]])
 
 
 def run(work: Path) -> None:
-    rows = []
-    for name in ("postgres", "java", "rust"):
-        workspace = crawled(name, work)
-        costs = in_turns(
-            {
-                "first": partial(first_build, workspace),
-                "again": partial(rebuild, workspace, random.Random(0)),
-                "unchanged": partial(index, workspace),
-                "peer": partial(pagefind, name, work),
-            }
-        )
-        ours = [costs["first"], costs["again"], f"{costs['unchanged'].seconds:.2f} s"]
-        rows.append([name, "homecrawl", *ours, *_size(workspace / "site")])
-        rows.append([name, "Pagefind", costs["peer"], "", "", *_size(work / f"pagefind-{name}")])
-    header = ["site", "", "first build", "after 1% changed", "nothing changed", "files", "site MB"]
-    table("Build", header, rows)
+    for name in ("postgres", "python", "java", "rust"):
+        compare(name, work)
+    after_a_crawl("java", work)

@@ -8,7 +8,7 @@ import sys
 import time
 from pathlib import Path
 
-from benchmarks import browsing, generated
+from benchmarks import browsing, building, generated
 from benchmarks.measure import ROOT, homecrawl, sampled, server, table, timed
 
 _PAUSE = 0.25  # between looks at the memory of these long runs
@@ -48,12 +48,12 @@ def crawl_generated(workspace: Path, starts: list[str], pages: int) -> list[str]
 
 def run(work: Path, sizes: list[int]) -> None:
     header = ["pages", "crawl, per page", "resume", "build, per page", "nothing changed"]
-    header += ["search.py", "cold query", "files", "site"]
+    header += ["search.py", "cold query", "files", "site", "state"]
     for pages in sizes:
         workspace, sample = work / f"generated-{pages}", queries(pages)
         with server("generated", pages + 100) as starts:  # a little more, to resume on
             row = [f"{pages:,}", *crawl_generated(workspace, starts, pages)]
-        command = homecrawl("index", "--dir", workspace)
+        command = homecrawl("index", "--dir", workspace, "--jobs", 4)
         build = sampled(command, pause=_PAUSE)
         again = statistics.median(timed(command) for _ in range(3))
         row += [
@@ -63,6 +63,10 @@ def run(work: Path, sizes: list[int]) -> None:
         row.append(f"{search_process(workspace, sample):.0f} ms")
         with browsing.chromium() as browser, browsing.hosting(workspace / "site") as host:
             row.append(f"{browsing.cold(browser, host, '', sample)[0]:.0f} KB")
-        files = [file.stat().st_size for file in (workspace / "site").rglob("*")]
-        table("Generated pages", header, [[*row, f"{len(files):,}", f"{sum(files) / 1e6:,.0f} MB"]])
+        files, state = (
+            building.sizes(workspace / "site"),
+            building.sizes(workspace / "cache/.state"),
+        )
+        row += [f"{len(files):,}", *(f"{sum(sizes) / 1e6:,.0f} MB" for sizes in (files, state))]
+        table("Generated pages", header, [row])
         shutil.rmtree(workspace)
