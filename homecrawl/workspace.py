@@ -60,7 +60,7 @@ class Workspace:
     @contextmanager
     def indexing(self) -> Iterator[None]:
         """For a build or an export. A crawl holds the parsed pages for a moment at a time."""
-        with self.lock("index"), self.lock("parsing", wait=_LONGEST_SAVE_SECONDS):
+        with self.lock("index"), self.lock("parser", wait=_LONGEST_SAVE_SECONDS):
             yield
 
     @contextmanager

@@ -84,8 +84,10 @@ class GroupFinder:
 
 def _where_among(keys: Hashes, wanted: Hashes) -> Hashes:
     """0 in place of the other keys. `np.isin` would take several times the memory."""
-    wanted = np.r_[np.uint64(0), distinct(wanted)]
-    return np.where(wanted[wanted[:-1].searchsorted(keys)] == keys, keys, np.uint64(0))
+    if not len(wanted := distinct(wanted)):
+        return np.zeros_like(keys)
+    nearest = wanted.take(wanted.searchsorted(keys), mode="clip")
+    return np.where(nearest == keys, keys, np.uint64(0))
 
 
 def _copy_keys(summary: Summary, repeated: Container[int]) -> tuple[int, int, int]:

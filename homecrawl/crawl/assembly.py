@@ -75,7 +75,7 @@ class Parts:
         robots = RobotsCache(values, clock, progress.refresh.started if progress.refresh else 0)
 
         # The parser's process starts up while the rest is being imported.
-        head_start = HeadStart(workspace)
+        head_start = HeadStart(workspace, frontier)
         stack.callback(head_start.save)
         self.scanner = scanner = Scanner(events, rules, head_start)
         stack.callback(scanner.close)

@@ -18,7 +18,7 @@ from homecrawl.corpus.parsed.page_store import Row
 from homecrawl.corpus.parsed.parsing import Reading, check_link_count, read_page, to_page
 from homecrawl.corpus.parsed.rows import basis_of, row_stamp, row_with_page, summary_of_sidecar
 from homecrawl.crawl.learning.passages import Passage, passages
-from homecrawl.errors import Refused
+from homecrawl.errors import HomecrawlError, Refused
 from homecrawl.extract import file_types
 from homecrawl.extract.html.decoding import decode_html
 from homecrawl.extract.html.links import link_targets
@@ -90,6 +90,10 @@ def scan(reading: Reading, job: ScanJob) -> Scan | Refused:
         return Refused(Reason.DAMAGED, str(error))
     except Refused as refusal:
         return refusal
+    except HomecrawlError as error:  # such as a field's regex that hangs, which the build reports
+        if not job.wants_row:
+            raise
+        return Refused(Reason.UNREADABLE, str(error))
     if rewrite := reading.rewrite:
         for named in (found.links, found.head_links, found.feeds, found.sitemaps):
             named[:] = map(rewrite, named)

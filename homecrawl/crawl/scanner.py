@@ -79,6 +79,8 @@ class Scanner:
         return results
 
     def _deliver(self, receivers: list[OnScan], results: list[Scan | Refused]) -> None:
+        if any(isinstance(result, Scan) and result.row for result in results):
+            self._head_start.note_parsing(time.monotonic() - self._last_batch, self.backlog)
         self.start_batch(may_wait=True)  # the parser goes on while these are handled
         for then, result in zip(receivers, results, strict=True):
             self.backlog -= 1

@@ -1,6 +1,5 @@
 """The steps of a build, in the order of the table in docs/architecture.md."""
 
-import operator
 from collections import Counter
 from typing import NamedTuple
 
@@ -45,7 +44,7 @@ def build_site(work: Work) -> tuple[BuildResult, Inventory]:
     synced = _parse(work)
     # While the pages are selected, the workers load a later step and read the earlier site.
     work.get_ready_for(invert_documents)
-    inventory = work.pool.submit(operator.call, take_inventory, request.out)
+    inventory = work.pool.call(take_inventory, request.out)
     plan, found = _select_and_plan(work, synced.damaged, tuning)
     before = inventory.result()
     division = segments.divide(work, plan, before, tuning)

@@ -1,5 +1,6 @@
 """Worker processes, watched so that no page can take the machine's memory or time."""
 
+import operator
 import os
 import queue
 import sqlite3
@@ -186,6 +187,10 @@ class Pool:
     ) -> Future[Result]:
         """One job that is large and trusted, under no limit."""
         return self._threads.submit(lambda: cast(Result, self.run(function, shared, [item])[0]))
+
+    def call(self, function: Callable[[Item], Result], item: Item) -> Future[Result]:
+        """`submit`, for a function of one argument."""
+        return self.submit(operator.call, function, item)
 
     def each(
         self,

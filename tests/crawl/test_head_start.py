@@ -55,10 +55,26 @@ def test_the_crawl_leaves_the_store_alone_during_a_build(site, tmp_path):
     assert api.build(tmp_path).parsed == PAGES + 1
 
 
-def test_a_damaged_store_does_not_stop_the_crawl(site, tmp_path):
+def test_a_damaged_store_is_replaced(site, tmp_path):
     write(Workspace(tmp_path).parsed / "pages.db", "not a database " * 100)
     assert cli(tmp_path, "crawl", site.url, *POLITE).returncode == 0
-    assert api.build(tmp_path).pages == PAGES
+    result = api.build(tmp_path)
+    assert result.parsed < result.pages == PAGES
+
+
+def test_a_field_that_hangs_is_left_for_the_build_to_report(site, tmp_path):
+    write(tmp_path / "homecrawl.toml", "[fields.slow]\nregex = '((a|aa)+)$'")
+    site.routes[f"/n{PAGES - 5}"] = page("a" * 60 + "!", "/")
+    assert cli(tmp_path, "crawl", site.url, *POLITE).returncode == 0
+    assert len(cached(tmp_path)) == PAGES + 1
+    assert "fields.slow.regex" in cli(tmp_path, "index").stderr
+
+
+def test_links_in_a_shadow_root_are_found_without_a_full_parse(site, tmp_path):
+    shadow = "<template shadowrootmode=open><a href=/inside>Inside</a></template>"
+    site.routes[f"/n{PAGES - 5}"] = page(f"The harbour dues{shadow}", "/", title="Dues")
+    api.crawl(site.url, dir=tmp_path)
+    assert f"{site.url}/inside" in cached(tmp_path)
 
 
 def test_a_page_that_is_too_much_for_a_full_parse_still_gives_its_links(site, tmp_path):

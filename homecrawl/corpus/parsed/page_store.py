@@ -41,7 +41,7 @@ def page_id(key: str) -> int:
 
 
 class PageStore:
-    """Open it with `read_only` unless the workspace's parsing lock is held."""
+    """Open it with `read_only` unless the workspace's parser lock is held."""
 
     def __init__(self, folder: Path, read_only: bool = False) -> None:
         self._database = Database(folder / _FILE, _SCHEMA, read_only)

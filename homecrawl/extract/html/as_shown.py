@@ -33,8 +33,7 @@ class AsShown(NamedTuple):
 
 
 def as_shown(source: str) -> AsShown:
-    if "shadowrootmode" in source:
-        source = _with_shadow_roots_open(source)
+    source = with_shadow_roots_open(source)
     readings: dict[str, str] = {}
 
     def read(tags: re.Match[str]) -> str:
@@ -67,8 +66,10 @@ def _is_apart(left: str, tags: str, right: str) -> bool:
     return is_new_start and "<code" not in tags and _ONE_AFTER_ANOTHER.search(tags) is not None
 
 
-def _with_shadow_roots_open(source: str) -> str:
+def with_shadow_roots_open(source: str) -> str:
     """A browser shows a template that declares a shadow root, and no other."""
+    if "shadowrootmode" not in source:
+        return source
     is_shown: list[bool] = []
 
     def rename(tag: re.Match[str]) -> str:

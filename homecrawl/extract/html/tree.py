@@ -12,7 +12,7 @@ from html import escape
 from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser, LexborNode
 
 from homecrawl import urls
-from homecrawl.extract.html.as_shown import AsShown, as_shown
+from homecrawl.extract.html.as_shown import AsShown, as_shown, with_shadow_roots_open
 from homecrawl.extract.html.decoding import Source
 from homecrawl.extract.page import HeadLink, Page, Relation, one_line
 from homecrawl.settings import AGENT
@@ -240,7 +240,8 @@ def link_trees(url: str, source: Source, robots_header: str) -> Iterator[Tree]:
     Each slice ends where a link starts. A made-up link is put there, and the cut counts only if
     the parser finds it, so no slice ends inside a script, a comment or an attribute.
     """
-    (text, encoding), start, size, base = source, 0, _SLICE, ""
+    text, encoding = with_shadow_roots_open(source.text), source.encoding
+    start, size, base = 0, _SLICE, ""
     while (end := text.find("<a ", start + size)) >= 0:
         part = Source(f"{base}{text[start:end]}<a {_PROBE}>", encoding)
         tree = Tree(url, part, robots_header, links_only=True)

@@ -2,6 +2,7 @@
 
 html5lib builds that tree, some seventy times slower than lexbor. So where a path starts at certain
 elements and only leads down from them, lexbor finds those, and html5lib sees nothing else.
+The two differ only on a few recent elements, such as <dialog>, where lexbor agrees with browsers.
 """
 
 import re
@@ -9,11 +10,11 @@ import warnings
 from functools import cache, cached_property
 from typing import Any
 
-from selectolax.lexbor import LexborHTMLParser, LexborNode
+from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser, LexborNode
 
 from homecrawl.extract.html.tree import lineage
 
-_NAME, _VALUE = r"[a-z][a-z0-9-]*", r"""(?:"[\w .:#-]+"|'[\w .:#-]+')"""
+_NAME, _VALUE = r"[a-z][a-z0-9-]*", r"""(?:"[\w .:#/+-]+"|'[\w .:#/+-]+')"""
 _ATTRIBUTE_TEST = re.compile(
     rf"\[(?:@({_NAME})(?: ?= ?({_VALUE}))?|(?:contains|starts-with)\(@({_NAME}), ?({_VALUE})\))\]"
 )
@@ -22,6 +23,7 @@ _FIRST_STEP = re.compile(rf"//(?P<tag>{_NAME}|\*)(?P<tests>(?:{_ATTRIBUTE_TEST.p
 _STEPS_DOWN = re.compile(
     rf"(?://?(?:text\(\)|@?{_NAME}|\*)(?:{_ATTRIBUTE_TEST.pattern}|\[(?:\d+|last\(\))\])*)*"
 )
+_MOST_STARTS = 200
 _NOT_IN_XML = re.compile(  # control characters, written out or as references: lxml refuses them
     r"[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]|&#(?:x0*1?[0-9a-f]\b|0*(?:[12]?\d|3[01])(?!\d));?",
     re.IGNORECASE,
@@ -37,14 +39,16 @@ class XPathReader:
     def evaluate(self, path: str) -> Any:
         """What lxml's `xpath` gives."""
         selector = _selector_for_first_step(path.strip())
-        if selector is None or "<template" in self._source:  # lexbor keeps its content apart
+        if selector is None or self._document.css_first("template"):  # lexbor hides its content
             return self._whole_tree.xpath(path)
         if not (starts := self._document.css(selector)):
             return []
-        part = _only(starts)
+        part = _only(starts) if len(starts) <= _MOST_STARTS else self._source
+        is_shorter = len(part) < len(self._source)
         # Misnested tags can make a tree that no HTML spells.
-        is_faithful = _only(LexborHTMLParser(part).css(selector)) == part
-        return (_browser_tree(part) if is_faithful else self._whole_tree).xpath(path)
+        if is_shorter and _only(_quick_tree(part).css(selector)) == part:
+            return _browser_tree(part).xpath(path)
+        return self._whole_tree.xpath(path)
 
     @cached_property
     def _whole_tree(self) -> Any:
@@ -53,7 +57,7 @@ class XPathReader:
     @cached_property
     def _document(self) -> LexborHTMLParser:
         """The page's own Tree will not do, since its text has been edited."""
-        return LexborHTMLParser(_NOT_IN_XML.sub(" ", self._source))
+        return _quick_tree(_NOT_IN_XML.sub(" ", self._source))
 
 
 @cache
@@ -79,6 +83,10 @@ def _only(nodes: list[LexborNode]) -> str:
             parts.append(node.html or "")
             parts += [f"</{above.tag}>" for above in ancestors]
     return "".join(parts)
+
+
+def _quick_tree(source: str) -> LexborHTMLParser:
+    return LexborHTMLParser(source, options=LexborDocumentOptions.WO_EVENTS)
 
 
 def _browser_tree(source: str) -> Any:

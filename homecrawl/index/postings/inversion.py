@@ -56,7 +56,7 @@ def invert_documents(work: Work, plan: "Plan", wanted: Flags, tuning: Tuning) ->
         int(_MOST_CHUNKS * portion),
     )
     jobs = plan.jobs(missing)
-    shares = spills.shares(plan.sizes[missing], tuning.layout.spill.at_most(portion))
+    shares = spills.shares(plan.sizes[missing], tuning.layout.spill.with_lower_top(portion))
     done, total = 0, int(missing.sum())
     give_back_memory()
     for count in work.pool.each(_invert, context, (list(islice(jobs, n)) for n in shares)):

@@ -30,7 +30,7 @@ class Size(NamedTuple):
         """The size that makes about this many files, within the bounds."""
         return int(min(self.most, max(self.least, total / self.files)))
 
-    def at_most(self, portion: float) -> "Size":
+    def with_lower_top(self, portion: float) -> "Size":
         return self._replace(most=max(self.least, int(self.most * portion)))
 
     def smaller(self, times: int) -> "Size":

@@ -21,10 +21,11 @@ PATHS = [
     "//a[starts-with(@href,'#')][@class]",
     "//option[@selected]",
 ]
+PADDING = f"<!--{'x' * 5000}-->"  # a part is used only where it is shorter than the page
 
 
 def texts(html, path):
-    found = XPathReader(html).evaluate(path)
+    found = XPathReader(html + PADDING).evaluate(path)
     strings = (item.xpath("string()") if hasattr(item, "tag") else item for item in found)
     return [" ".join(text.split()) for text in strings if text.strip()]
 
@@ -45,7 +46,7 @@ def assert_same_as_on_the_whole_page(html, path):
         ("<div>a<div>b</div></div>", "//div", ["ab", "b"]),
         ("<title>Page</title><svg><title>Icon</title></svg>", "//title", ["Page"]),
         ("<p class='prices'>1<p class='&#112;rice'>2", "//p[@class='price']", ["2"]),
-        ("<template><b>later</b></template>", "//b", ["later"]),
+        ("<TEMPLATE><b>later</b></TEMPLATE>", "//b", ["later"]),
         ("<p>text", "//h1", []),
     ],
 )
