@@ -4,7 +4,6 @@ A *document* is a place in this order. Its *signature* is a hash of all that its
 """
 
 from array import array
-from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
@@ -14,21 +13,18 @@ from numpy.typing import NDArray
 
 from homecrawl import urls
 from homecrawl.arrays import Flags, Hashes, Numbers, mix
-from homecrawl.corpus.chunk_file import ChunkFile
 from homecrawl.corpus.url_table import UrlTable
 from homecrawl.corpus.variants import ALONE
 from homecrawl.index import scoring
-from homecrawl.index.analysis.document import Job
 from homecrawl.index.analysis.link_analysis import Linking
-from homecrawl.index.analysis.link_texts import open_anchors
-from homecrawl.index.analysis.page_context import PageContext
-from homecrawl.index.analysis.survey import Survey, SurveyedPage
+from homecrawl.index.analysis.link_texts import read_lines
+from homecrawl.index.analysis.survey import Survey
+from homecrawl.index.jobs import Jobs
 from homecrawl.index.scoring import Weights
 from homecrawl.index.site.field_files import FieldValues
 from homecrawl.kinds.verdict import PageKind
 from homecrawl.rules.publication import may_list
 
-_URLS_AT_ONCE = 2000
 _SORTED_BYTES = 40
 _BYTES_PER_LINK_TEXT, _BYTES_PER_NAME = 33, 200
 
@@ -43,42 +39,20 @@ class _Unfetched(NamedTuple):
 
 @dataclass(frozen=True)
 class Plan:
-    """The documents of an index. From `contents` to `anchors`, each array has a value for each."""
+    """The documents of an index. From `contents` on, each array has a value for each."""
 
     table: UrlTable  # of the cached pages
     kept: Flags  # which of those are documents
-    surveyed: ChunkFile[SurveyedPage]
-    scratch: Path
+    jobs: Jobs
     fields: FieldValues
     pages: int  # how many of the documents were fetched
     contents: Hashes  # changes only when the page itself does
-    signatures: Hashes
     is_counted: Flags  # in the statistics of the ranking: listings, which have little text, are not
-    sizes: NDArray[np.uint32]  # roughly, in bytes of text
     priors: NDArray[np.int32]  # in percent
     inbound: Numbers
     outbound: Numbers
     groups: Numbers  # variants of one page have the same number; ALONE for a page that has none
     preferences: Numbers  # within its group; the lowest is shown first
-    anchors: NDArray[np.void]  # link_texts.TARGET rows
-    unfetched_urls: NDArray[np.uint64]  # where they are in the file of link texts
-
-    def jobs(self, wanted: Flags) -> Iterator[Job]:
-        """What a worker needs to invert each of the wanted documents, in order."""
-        for document, page in self.surveyed.read(wanted):
-            yield self._job(document, *page)
-        unfetched = np.flatnonzero(wanted[self.pages :])
-        addresses = _read_urls(self.scratch, self.unfetched_urls[unfetched])
-        for place, url in zip(unfetched.data, addresses, strict=True):
-            yield self._job(self.pages + place, 0, None, url, PageContext())
-
-    def _job(
-        self, n: int, source: int, store_id: int | None, url: str, context: PageContext
-    ) -> Job:
-        anchors = self.anchors["start"].item(n), self.anchors["count"].item(n)
-        return Job(
-            self.signatures.item(n), source, store_id, url, context, anchors, self.sizes.item(n)
-        )
 
 
 def make_plan(survey: Survey, linking: Linking, scratch: Path, weights: Weights, salt: int) -> Plan:
@@ -98,21 +72,23 @@ def make_plan(survey: Survey, linking: Linking, scratch: Path, weights: Weights,
     return Plan(
         table=survey.selection.table,
         kept=kept,
-        surveyed=survey.pages,
-        scratch=scratch,
+        jobs=Jobs(
+            scratch,
+            survey.pages,
+            signatures=mix(contents ^ np.uint64(salt), context_hashes, anchors["mark"]),
+            sizes=np.pad(survey.text_sizes, padding) + link_text_sizes + _BYTES_PER_NAME,
+            anchors=anchors,
+            unfetched_urls=targets.urls[unfetched.places],
+        ),
         fields=survey.fields,
         pages=len(survey.contents),
         contents=contents,
-        signatures=mix(contents ^ np.uint64(salt), context_hashes, anchors["mark"]),
         is_counted=np.pad(~is_listing | is_listing.all(), padding, constant_values=True),
-        sizes=np.pad(survey.text_sizes, padding) + link_text_sizes + _BYTES_PER_NAME,
         priors=np.maximum(np.round(100 * priors), 1).astype(np.int32),
         inbound=np.pad(linking.inbound, padding),
         outbound=np.pad(linking.outbound, padding),
         groups=np.pad(groups.group[kept], padding, constant_values=ALONE),
         preferences=np.pad(groups.preference[kept], padding),
-        anchors=anchors,
-        unfetched_urls=targets.urls[unfetched.places],
     )
 
 
@@ -123,9 +99,9 @@ def _list_unfetched(survey: Survey, scratch: Path, offsets: NDArray[np.uint64]) 
     linkers = _linking_sources(survey, scratch, offsets)
     places, contents, boosts = array("q"), array("Q"), array("f")
     # Nearly in order of URL, so that the pages of a site or a folder have neighbouring ids.
-    starts = (urls.bare(url).encode() for url in _read_urls(scratch, offsets))
+    starts = (urls.bare(url).encode() for url in read_lines(scratch, offsets))
     order = np.argsort(np.fromiter(starts, f"S{_SORTED_BYTES}"), kind="stable")
-    for place, url in zip(order.data, _read_urls(scratch, offsets[order]), strict=True):
+    for place, url in zip(order.data, read_lines(scratch, offsets[order]), strict=True):
         if all(may_list(catalog.admission, url) for catalog in catalogs):
             document = len(survey.contents) + len(places)
             source, *other_sources = np.flatnonzero(linkers[place]).tolist()
@@ -142,7 +118,7 @@ def _linking_sources(survey: Survey, scratch: Path, offsets: NDArray[np.uint64])
     """A row for each of these URLs, with a column for each source: whether it links there."""
     if len(survey.catalogs) == 1 or not len(offsets):
         return np.ones((len(offsets), 1), bool)
-    hashes = np.fromiter(map(urls.number, _read_urls(scratch, offsets)), np.uint64)
+    hashes = np.fromiter(map(urls.number, read_lines(scratch, offsets)), np.uint64)
     order = np.argsort(hashes)
     in_order = hashes[order]
     linkers = np.zeros((len(hashes), len(survey.catalogs)), bool)
@@ -153,9 +129,3 @@ def _linking_sources(survey: Survey, scratch: Path, offsets: NDArray[np.uint64])
         nearest = in_order[:-1].searchsorted(targets)
         linkers[order[nearest[in_order[nearest] == targets]], source] = True
     return linkers
-
-
-def _read_urls(scratch: Path, offsets: NDArray[np.uint64]) -> Iterator[str]:
-    for start in range(0, len(offsets), _URLS_AT_ONCE):
-        with open_anchors(scratch) as files:
-            yield from map(files.line, offsets[start : start + _URLS_AT_ONCE].tolist())

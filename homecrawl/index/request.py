@@ -1,10 +1,11 @@
 """What a build is asked to do, what its steps work with, and what it reports."""
 
+import pickle
 import time
 from collections.abc import Callable, Sequence
 from enum import StrEnum
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple, TypeVar, cast
 
 import msgspec
 
@@ -14,6 +15,8 @@ from homecrawl.workers.pool import Pool
 
 if TYPE_CHECKING:  # it loads numpy, which a build with nothing to do can go without
     from homecrawl.index.tuning import Tuning
+
+T = TypeVar("T")
 
 DEAD_SECONDS = 30 * 86_400  # how long a dead page's postings may stay in the site
 _MANY_PAGES = 50_000
@@ -40,12 +43,29 @@ class Work(NamedTuple):
     state: Path  # kept for the next build
     scratch: Path  # deleted after this one
 
+    @property
+    def is_large(self) -> bool:
+        return sum(catalog.listed for catalog in self.catalogs) >= _MANY_PAGES
+
+    def set_aside(self, value: T) -> Callable[[], T]:
+        """Returns a function that gives it back. A large build keeps it on disk meanwhile."""
+        if not self.is_large:
+            return lambda: value
+        with (path := self.scratch / "set-aside").open("wb") as file:
+            pickle.dump(value, file, pickle.HIGHEST_PROTOCOL)
+
+        def read() -> T:
+            with path.open("rb") as file:
+                return cast(T, pickle.load(file))
+
+        return read
+
     def get_ready_for(self, step: Callable[..., object]) -> None:
         """A small build saves the workers' time to start, and a large one their memory."""
-        if sum(catalog.listed for catalog in self.catalogs) < _MANY_PAGES:
-            self.pool.prepare(step)
-        else:
+        if self.is_large:
             self.pool.retire_idle_workers()
+        else:
+            self.pool.prepare(step)
 
 
 class BuildOutcome(StrEnum):

@@ -49,7 +49,11 @@ def build_site(work: Work) -> tuple[BuildResult, Inventory]:
     before = inventory.result()
     division = segments.divide(work, plan, before, tuning)
     site = open_site(work, division, before)
-    spills = invert_documents(work, plan, division.to_write, tuning)
+    jobs, get_plan = plan.jobs, work.set_aside(plan)
+    del plan
+    spills = invert_documents(work, jobs, division.to_write, tuning)
+    del jobs
+    plan = get_plan()
     segment = write_segment(work, plan, division, spills, site, tuning) if spills else None
     base, pin_notes = publish(work, plan, division, segment, site, tuning)
 
@@ -59,7 +63,7 @@ def build_site(work: Work) -> tuple[BuildResult, Inventory]:
         BuildOutcome.BUILT,
         str(request.out),
         pages=plan.pages,
-        unfetched=len(plan.signatures) - plan.pages,
+        unfetched=len(plan.jobs.signatures) - plan.pages,
         parsed=synced.parsed,
         to_retry=synced.to_retry,
         files=files,

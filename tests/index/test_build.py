@@ -262,3 +262,13 @@ def test_the_build_says_what_would_go_wrong_when_published(tmp_path, monkeypatch
     fill_cache(tmp_path, {"http://localhost:8000/": page("kettle")})
     private, large = api.build(tmp_path).notes
     assert "localhost:8000, a private address" in private and "too large for some hosts" in large
+
+
+def test_a_build_that_saves_memory_writes_the_same_bytes(tmp_path, monkeypatch):
+    fill_cache(
+        tmp_path, {f"p{n}": page(f"kettle {n} of tea{n % 7}", f"p{n + 1}") for n in range(60)}
+    )
+    api.build(tmp_path, jobs=1)
+    monkeypatch.setattr("homecrawl.index.request._MANY_PAGES", 1)
+    api.build(tmp_path, out=tmp_path / "large", jobs=4)
+    assert tree_bytes(tmp_path / "large") == tree_bytes(tmp_path / "site")

@@ -22,7 +22,7 @@ from homecrawl.index.analysis import naming
 VOTE_STEPS = 8  # for each doubling
 _UNCACHED = np.uint64(1 << 63)  # set in a target that is a URL's hash, not a page's number
 _MOST_TEXTS = 300  # for one page
-_ROWS_IN_MEMORY = 200_000
+_ROWS_IN_MEMORY, _LINES_AT_ONCE = 200_000, 2000
 _IN_A_MENU = 1 << 31  # in `votes`
 _ROW = np.dtype(
     [
@@ -74,6 +74,12 @@ def open_anchors(folder: Path) -> Iterator[AnchorFiles]:
         mmap(rows_file.fileno(), 0, access=ACCESS_READ) as rows,
     ):
         yield AnchorFiles(texts, rows)
+
+
+def read_lines(scratch: Path, offsets: NDArray[np.uint64]) -> Iterator[str]:
+    for start in range(0, len(offsets), _LINES_AT_ONCE):
+        with open_anchors(scratch) as files:
+            yield from map(files.line, offsets[start : start + _LINES_AT_ONCE].tolist())
 
 
 class Anchors:

@@ -45,7 +45,8 @@ def write_segment(
     layout = tuning.layout.for_recent() if base else tuning.layout
     work.get_ready_for(merge.merge)
     first_block = base.described["blocks"] if base else 0
-    blocks = text_blocks.lay_out(plan.signatures[wanted], spills, layout.text_block, first_block)
+    signatures = plan.jobs.signatures[wanted]
+    blocks = text_blocks.lay_out(signatures, spills, layout.text_block, first_block)
     context, by_word, by_hash = _plan_merge(
         work, plan, division, blocks, tuning._replace(layout=layout)
     )
@@ -86,7 +87,7 @@ def _plan_merge(
     )
     # A listing has lost the text that it borrows. The rest must not score as on a short page.
     listings = np.flatnonzero(~plan.is_counted[division.to_write])
-    words_before = plan.sizes[division.to_write][listings] // _BYTES_PER_WORD
+    words_before = plan.jobs.sizes[division.to_write][listings] // _BYTES_PER_WORD
     np.maximum.at(placement.lengths, blocks.page_of[listings], words_before.astype(np.uint32))
     np.savez(path, **placement._asdict())
     if division.base:  # so that the scores of both segments compare

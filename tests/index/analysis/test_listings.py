@@ -56,3 +56,20 @@ def test_an_archive_is_found_only_by_its_own_words(tmp_path, layout, frame):
         for part in ("title", "summary", "excerpt", "middle"):
             assert found(index, story[part].split()[1]) == [story["url"][1:]], part
     assert found(index, "chronicle") == ["archive"]
+
+
+def test_a_later_page_with_no_word_of_its_own_can_be_all_that_changed(tmp_path):
+    stories = [article(n) for n in range(24)]
+    pages = {
+        s["url"][1:]: "<title>{title}</title><h1>{title}</h1><p>{text}".format(**s) for s in stories
+    }
+
+    def listing(listed):
+        entry = '<h2><a href="{url}">{title}</a></h2><p>{excerpt}'
+        return "<title>News</title>" + "".join(entry.format(**story) for story in listed)
+
+    index_of(
+        tmp_path, pages | {"news/": listing(stories[:4]), "news/page/2/": listing(stories[4:8])}
+    )
+    index = index_of(tmp_path, {"news/page/2/": listing(stories[5:9])})
+    assert found(index, "news") == ["news/"]
