@@ -19,7 +19,7 @@ from homecrawl.index import scoring
 from homecrawl.index.analysis.link_analysis import Linking
 from homecrawl.index.analysis.link_texts import read_lines
 from homecrawl.index.analysis.survey import Survey
-from homecrawl.index.jobs import Jobs
+from homecrawl.index.documents import Documents
 from homecrawl.index.scoring import Weights
 from homecrawl.index.site.field_files import FieldValues
 from homecrawl.kinds.verdict import PageKind
@@ -43,14 +43,10 @@ class Plan:
 
     table: UrlTable  # of the cached pages
     kept: Flags  # which of those are documents
-    jobs: Jobs
+    documents: Documents
     fields: FieldValues
     pages: int  # how many of the documents were fetched
     contents: Hashes  # changes only when the page itself does
-    is_counted: Flags  # in the statistics of the ranking: listings, which have little text, are not
-    priors: NDArray[np.int32]  # in percent
-    inbound: Numbers
-    outbound: Numbers
     groups: Numbers  # variants of one page have the same number; ALONE for a page that has none
     preferences: Numbers  # within its group; the lowest is shown first
 
@@ -72,21 +68,21 @@ def make_plan(survey: Survey, linking: Linking, scratch: Path, weights: Weights,
     return Plan(
         table=survey.selection.table,
         kept=kept,
-        jobs=Jobs(
+        documents=Documents(
             scratch,
             survey.pages,
             signatures=mix(contents ^ np.uint64(salt), context_hashes, anchors["mark"]),
             sizes=np.pad(survey.text_sizes, padding) + link_text_sizes + _BYTES_PER_NAME,
+            is_counted=np.pad(~is_listing | is_listing.all(), padding, constant_values=True),
+            priors=np.maximum(np.round(100 * priors), 1).astype(np.int32),
+            inbound=np.pad(linking.inbound, padding),
+            outbound=np.pad(linking.outbound, padding),
             anchors=anchors,
             unfetched_urls=targets.urls[unfetched.places],
         ),
         fields=survey.fields,
         pages=len(survey.contents),
         contents=contents,
-        is_counted=np.pad(~is_listing | is_listing.all(), padding, constant_values=True),
-        priors=np.maximum(np.round(100 * priors), 1).astype(np.int32),
-        inbound=np.pad(linking.inbound, padding),
-        outbound=np.pad(linking.outbound, padding),
         groups=np.pad(groups.group[kept], padding, constant_values=ALONE),
         preferences=np.pad(groups.preference[kept], padding),
     )

@@ -59,7 +59,7 @@ class Division(NamedTuple):
 
 def divide(work: Work, plan: Plan, before: Inventory, tuning: Tuning) -> Division:
     """`before` is what the site folder holds."""
-    count = len(plan.jobs.signatures)
+    count = len(plan.documents.signatures)
     compaction = Division(None, np.ones(count, bool), np.zeros(count, np.int32), np.zeros(0, bool))
     base = None if work.request.compact else _load_base(work, before)
     if base is None or base.settings != _settings_signature(work, tuning):
@@ -114,7 +114,7 @@ def _identities(plan: Plan) -> Hashes:
     """A document stays in the base while this holds. For a page it ignores what other pages say of
     it. A page that was never fetched is nothing else."""
     pages = mix(plan.contents[: plan.pages], plan.table.hashes[plan.kept])
-    own = np.concatenate([pages, plan.jobs.signatures[plan.pages :]])
+    own = np.concatenate([pages, plan.documents.signatures[plan.pages :]])
     return own + plan.fields.crawler_hashes(len(own))
 
 

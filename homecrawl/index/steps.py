@@ -18,7 +18,7 @@ from homecrawl.index.request import BuildOutcome, BuildResult, Work
 from homecrawl.index.site import output
 from homecrawl.index.site.data_folders import Inventory, take_inventory
 from homecrawl.index.site.publishing import open_site, publish
-from homecrawl.index.site.segment_files import write_segment
+from homecrawl.index.site.segment_files import finish_segment, merge_segment
 from homecrawl.index.tuning import Tuning
 from homecrawl.settings import MB
 from homecrawl.storage.database import signature
@@ -49,12 +49,13 @@ def build_site(work: Work) -> tuple[BuildResult, Inventory]:
     before = inventory.result()
     division = segments.divide(work, plan, before, tuning)
     site = open_site(work, division, before)
-    jobs, get_plan = plan.jobs, work.set_aside(plan)
+    documents, get_plan = plan.documents, work.set_aside(plan)
     del plan
-    spills = invert_documents(work, jobs, division.to_write, tuning)
-    del jobs
+    merged = None
+    if spills := invert_documents(work, documents, division.to_write, tuning):
+        merged = merge_segment(work, documents, division, spills, site.start_folder(), tuning)
     plan = get_plan()
-    segment = write_segment(work, plan, division, spills, site, tuning) if spills else None
+    segment = merged and finish_segment(plan, division.to_write, merged, site)
     base, pin_notes = publish(work, plan, division, segment, site, tuning)
 
     files = sum(tally.files for tally in site.inventory.values())
@@ -63,7 +64,7 @@ def build_site(work: Work) -> tuple[BuildResult, Inventory]:
         BuildOutcome.BUILT,
         str(request.out),
         pages=plan.pages,
-        unfetched=len(plan.jobs.signatures) - plan.pages,
+        unfetched=len(documents.signatures) - plan.pages,
         parsed=synced.parsed,
         to_retry=synced.to_retry,
         files=files,

@@ -27,9 +27,7 @@ _NOT_THE_PAGES_FAULT = HomecrawlError, OSError, sqlite3.Error, msgspec.DecodeErr
 _TICK = 0.02  # seconds between the watchdog's checks
 # An idle worker that is larger than this is replaced by a new one.
 _BLOATED, _BLOATED_BETWEEN_STEPS = 110 * MB, 95 * MB
-_MEMORY_AT_ONCE = 140 * MB  # for the jobs of all the workers, where they state their need
-TREE_PER_BYTE = 20  # of memory, for a page's HTML
-HTML_AT_ONCE = _MEMORY_AT_ONCE // TREE_PER_BYTE
+HTML_AT_ONCE = 7 * MB  # in all the workers, whose trees take twenty times that
 
 
 class Pool:
@@ -41,7 +39,7 @@ class Pool:
         self._workers: set[Process] = set()
         self._closed = threading.Event()
         self._lock = threading.Condition()
-        self._reserved = 0  # bytes of memory, for the jobs under way
+        self._parsing = 0  # bytes, of each busy worker's largest page
         self._threads = ThreadPoolExecutor(size)
         threading.Thread(target=self._watch, daemon=True).start()
 
@@ -79,17 +77,17 @@ class Pool:
 
     @contextmanager
     def _room_for(self, size: int) -> Iterator[None]:
-        """Large jobs take turns, and a very large one has the memory to itself."""
+        """Large pages take turns, and a very large one has the memory to itself."""
         with self._lock:
-            self._lock.wait_for(lambda: self._reserved <= max(0, _MEMORY_AT_ONCE - size))
-            self._reserved += size
-            if size > _MEMORY_AT_ONCE:
+            self._lock.wait_for(lambda: self._parsing <= max(0, HTML_AT_ONCE - size))
+            self._parsing += size
+            if size > HTML_AT_ONCE:
                 self.retire_idle_workers()
         try:
             yield
         finally:
             with self._lock:
-                self._reserved -= size
+                self._parsing -= size
                 self._lock.notify_all()
 
     def _watch(self) -> None:
@@ -163,12 +161,12 @@ class Pool:
         shared: Shared,
         batches: Iterable[Sequence[Item]],
         size_of: Callable[[Item], int] | None = None,
-        memory_for: Callable[[Item], int] = lambda _: 0,
+        html_size_of: Callable[[Item], int] = lambda _: 0,
     ) -> Iterator[tuple[Item, Result | Refused]]:
         """`run` on every worker, in order, with only a few batches in memory."""
 
         def run(batch: Sequence[Item]) -> list[Result | Refused]:
-            with self._room_for(max(map(memory_for, batch))):
+            with self._room_for(max(map(html_size_of, batch))):
                 return self.run(function, shared, batch, size_of)
 
         running: deque[tuple[Sequence[Item], Future[list[Result | Refused]]]] = deque()
@@ -193,14 +191,10 @@ class Pool:
         return self.submit(operator.call, function, item)
 
     def each(
-        self,
-        function: Callable[[Shared, Item], Result],
-        shared: Shared,
-        items: Iterable[Item],
-        memory_for: Callable[[Item], int] = lambda _: 0,
+        self, function: Callable[[Shared, Item], Result], shared: Shared, items: Iterable[Item]
     ) -> Iterator[Result]:
         """`map` for jobs that are large and trusted, under no limit."""
-        results = self.map(function, shared, ([item] for item in items), None, memory_for)
+        results = self.map(function, shared, ([item] for item in items))
         return (cast(Result, result) for _, result in results)
 
     def close(self) -> None:

@@ -28,7 +28,7 @@ from homecrawl.rules.admission import Admission
 from homecrawl.settings import Field
 from homecrawl.storage.cache import Cache, Damaged
 from homecrawl.storage.database import signature
-from homecrawl.workers.pool import HTML_AT_ONCE, TREE_PER_BYTE, Pool, batched
+from homecrawl.workers.pool import HTML_AT_ONCE, Pool, batched
 from homecrawl.workspace import Workspace
 
 Progress = Callable[[str, int, int], None]  # a step's name, how much is done, of how much
@@ -212,7 +212,7 @@ def _size(job: _Job) -> int:
 
 def _tree_size(job: _Job) -> int:
     """A document builds no tree. It counts as one byte, so that a very large page waits for it."""
-    return TREE_PER_BYTE * job.size if job.file_type == file_types.HTML else 1
+    return job.size if job.file_type == file_types.HTML else 1
 
 
 def _parse(context: _Context, job: _Job) -> Row | _NotParsed | Refused:

@@ -21,7 +21,7 @@ from homecrawl.workers.pool import batched
 from homecrawl.workers.process import give_back_memory
 
 if TYPE_CHECKING:  # the workers need not load it
-    from homecrawl.index.jobs import Jobs
+    from homecrawl.index.documents import Documents
 
 _BATCH_BYTES, _MOST_CHUNKS = 300_000, 90_000
 _PORTION_OF_WORKERS = {1: 1, 2: 1, 3: 0.6}  # of the usual spill and lexicon, to share the memory
@@ -39,13 +39,16 @@ class _Context(NamedTuple):
     most_chunks: int  # in a worker's lexicon
 
 
-def invert_documents(work: Work, jobs: "Jobs", wanted: Flags, tuning: Tuning) -> list[spills.Spill]:
+def invert_documents(
+    work: Work, documents: "Documents", wanted: Flags, tuning: Tuning
+) -> list[spills.Spill]:
     """Returns spill files that hold the wanted documents. An earlier build's are used again."""
     if wanted.any():
         work.get_ready_for(_invert)
     folder = work.state / "spills"
     folder.mkdir(parents=True, exist_ok=True)
-    missing = wanted & ~np.isin(jobs.signatures, spills.tidy(folder, jobs.signatures[wanted]))
+    inverted_before = spills.tidy(folder, documents.signatures[wanted])
+    missing = wanted & ~np.isin(documents.signatures, inverted_before)
     portion = _PORTION_OF_WORKERS.get(work.pool.size, _SMALLEST_PORTION)
     context = _Context(
         [catalog.folder for catalog in work.catalogs],
@@ -56,11 +59,11 @@ def invert_documents(work: Work, jobs: "Jobs", wanted: Flags, tuning: Tuning) ->
         tuning.weights,
         int(_MOST_CHUNKS * portion),
     )
-    waiting = jobs.chosen(missing)
-    shares = spills.shares(jobs.sizes[missing], tuning.layout.spill.with_lower_top(portion))
+    jobs = documents.jobs(missing)
+    shares = spills.shares(documents.sizes[missing], tuning.layout.spill.with_lower_top(portion))
     done, total = 0, int(missing.sum())
     give_back_memory()
-    for count in work.pool.each(_invert, context, (list(islice(waiting, n)) for n in shares)):
+    for count in work.pool.each(_invert, context, (list(islice(jobs, n)) for n in shares)):
         done += count
         work.request.progress("scoring", done, total)
     return spills.list_spills(folder)

@@ -37,7 +37,6 @@ from homecrawl.site_format import ACCENTED, ALIAS, BLOCK_BITS, EQUIVALENT
 _MOST_PARTITIONS = 300  # each reads from every spill, so a huge crawl gets larger ones
 _BYTES_PER_ROW = 2
 _ROWS_AT_ONCE = 50_000
-_MEMORY_PER_BYTE = 4  # of the rows that are merged
 _STOP_WORDS = sorted(word.encode() for word in scoring.STOP_WORDS - also_nouns("en"))
 
 
@@ -194,11 +193,6 @@ def _blocks(placement: Placement, pages: Ints, rows: NDArray[np.void]) -> NDArra
 
 def _whole(values: NDArray[np.floating]) -> NDArray[np.uint32]:
     return np.maximum(values + 0.5, 1).astype(np.uint32)
-
-
-def memory_for(part: WordRange | HashRange) -> int:
-    """Roughly, in bytes."""
-    return _MEMORY_PER_BYTE * int((part.spans["rows_end"] - part.spans["rows_start"]).sum())
 
 
 def merge(context: Context, part: WordRange | HashRange) -> Result:
