@@ -51,7 +51,7 @@ class Work(NamedTuple):
         """Returns a function that gives it back. A large build keeps it on disk meanwhile."""
         if not self.is_large:
             return lambda: value
-        with (path := self.scratch / "set-aside").open("wb") as file:
+        with (path := self.scratch / f"set-aside-{type(value).__name__}").open("wb") as file:
             pickle.dump(value, file, pickle.HIGHEST_PROTOCOL)
 
         def read() -> T:

@@ -49,11 +49,11 @@ def build_site(work: Work) -> tuple[BuildResult, Inventory]:
     before = inventory.result()
     division = segments.divide(work, plan, before, tuning)
     site = open_site(work, division, before)
-    documents, get_plan = plan.documents, work.set_aside(plan)
+    get_plan, get_documents = work.set_aside(plan), work.set_aside(plan.documents)
     del plan
     merged = None
-    if spills := invert_documents(work, documents, division.to_write, tuning):
-        merged = merge_segment(work, documents, division, spills, site.start_folder(), tuning)
+    if spills := invert_documents(work, get_documents(), division.to_write, tuning):
+        merged = merge_segment(work, get_documents(), division, spills, site.start_folder(), tuning)
     plan = get_plan()
     segment = merged and finish_segment(plan, division.to_write, merged, site)
     base, pin_notes = publish(work, plan, division, segment, site, tuning)
@@ -64,7 +64,7 @@ def build_site(work: Work) -> tuple[BuildResult, Inventory]:
         BuildOutcome.BUILT,
         str(request.out),
         pages=plan.pages,
-        unfetched=len(documents.signatures) - plan.pages,
+        unfetched=len(plan.contents) - plan.pages,
         parsed=synced.parsed,
         to_retry=synced.to_retry,
         files=files,

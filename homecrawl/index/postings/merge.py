@@ -53,7 +53,7 @@ class Context(NamedTuple):
 
 
 # Where a range's rows and terms lie in one spill file, in bytes.
-_SPANS = np.dtype([(name, "i8") for name in ("rows_start", "rows_end", "terms_start", "terms_end")])
+_SPANS = np.dtype([(name, "i4") for name in ("rows_start", "rows_end", "terms_start", "terms_end")])
 Spans = NDArray[np.void]
 
 
@@ -129,10 +129,7 @@ def hash_ranges(spills: Sequence[Spill], ids: Ints, layout: Layout) -> list[Hash
     ]
 
 
-@lru_cache(maxsize=1)
-def _placement(path: Path) -> Placement:
-    with np.load(path) as arrays:
-        return Placement(**arrays)
+_placement = lru_cache(maxsize=1)(Placement.load)
 
 
 def _read(context: Context, spans: Spans) -> tuple[NDArray[np.void], Ints, list[bytes]]:

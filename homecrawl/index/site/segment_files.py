@@ -62,12 +62,11 @@ def merge_segment(
     context, by_word, by_hash = _plan_merge(
         work, documents, division, blocks, tuning._replace(layout=layout)
     )
-    del signatures
-    give_back_memory()
-
     texts = blocks.files(
         documents.priors[wanted], documents.inbound[wanted], documents.outbound[wanted]
     )
+    del documents, signatures
+    give_back_memory()
     with _pool_for_merging(work) as pool:
         results = _merge_and_write_texts(
             work._replace(pool=pool), context, [*by_word, *by_hash], texts, blocks.count, folder
@@ -110,13 +109,13 @@ def _plan_merge(
 ) -> tuple[merge.Context, list[merge.WordRange], list[merge.HashRange]]:
     placement, path = (
         blocks.placement(documents.priors[division.to_write]),
-        work.scratch / "placement.npz",
+        work.scratch / "placement",
     )
     # A listing has lost the text that it borrows. The rest must not score as on a short page.
     listings = np.flatnonzero(~documents.is_counted[division.to_write])
     words_before = documents.sizes[division.to_write][listings] // _BYTES_PER_WORD
     np.maximum.at(placement.lengths, blocks.page_of[listings], words_before.astype(np.uint32))
-    np.savez(path, **placement._asdict())
+    placement.save(path)
     if division.base:  # so that the scores of both segments compare
         mean_length = division.base.mean_length
     else:

@@ -9,6 +9,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
 from itertools import groupby
+from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
 import msgspec
@@ -31,6 +32,16 @@ class Placement(NamedTuple):
     priors: NDArray[np.float32]
     first_piece: NDArray[np.uint32]
     block_of_piece: NDArray[np.uint16]  # counted from its page's first block
+
+    def save(self, folder: Path) -> None:
+        folder.mkdir(exist_ok=True)
+        for name, column in self._asdict().items():
+            np.save(folder / f"{name}.npy", column)
+
+    @classmethod
+    def load(cls, folder: Path) -> "Placement":
+        """The files are mapped, so that all the workers share one copy."""
+        return cls(*(np.asarray(np.load(folder / f"{name}.npy", "r")) for name in cls._fields))
 
 
 @dataclass(frozen=True)
