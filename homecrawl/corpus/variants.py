@@ -2,7 +2,7 @@
 of one list. Every member stays in the index, and a search shows one of them."""
 
 from array import array
-from collections.abc import Container
+from collections.abc import Set
 from typing import NamedTuple
 
 import numpy as np
@@ -43,7 +43,7 @@ class GroupFinder:
         self._rows = array("Q")
 
     def add(
-        self, page: int, host: int, summary: Summary, repeated: Container[int], is_listing: bool
+        self, page: int, host: int, summary: Summary, repeated: Set[int], is_listing: bool
     ) -> None:
         keys = summary.variant_keys
         is_later_page = is_listing and keys.is_later_page
@@ -90,26 +90,23 @@ def _where_among(keys: Hashes, wanted: Hashes) -> Hashes:
     return np.where(nearest == keys, keys, np.uint64(0))
 
 
-def _copy_keys(summary: Summary, repeated: Container[int]) -> tuple[int, int, int]:
+def _copy_keys(summary: Summary, repeated: Set[int]) -> tuple[int, int, int]:
     """Sums of the hashes of a page's own lines: all but counters; without its contact lines and
     dates too; and without its last sentence as well. Any other difference may be one of fact."""
-    keys, outline, text = summary.variant_keys, summary.outline, Role.TEXT.value
-    own = [
-        line
-        for line in outline.lines()
-        if line.role == text and line.hash not in repeated and line.hash not in keys.counters
-    ]
-    body = [line for line in own if line.hash not in keys.sign_offs]
-    size = outline.middle_size + sum([line.size for line in body])
+    keys, outline = summary.variant_keys, summary.outline
+    own = outline.own_lines(Role.TEXT, repeated)
+    own = own.without(set(keys.counters)) if keys.counters else own
+    body = own.without(set(keys.sign_offs)) if keys.sign_offs else own
+    size = outline.middle_size + sum(body.sizes)
     if size < _SHORTEST_COPY:
         return 0, 0, 0
-    copy = outline.middle_hash + sum([line.hash for line in own]) + (keys.heading << 31)
+    copy = outline.middle_hash + sum(own.hashes) + (keys.heading << 31)
     # A reprint may have another headline and another day, but not other figures or another year.
     facts = keys.figures + line_hash(str(summary.fields.get("date", [""])[0])[:4])
-    near = outline.middle_hash + sum([line.hash for line in body]) + (facts << 29)
-    can_shorten = bool(body) and body[-1].hash in keys.closing_sentences
-    if can_shorten and body[-1].size <= _LARGEST_SIGN_OFF * size:
-        return copy, near, near - body[-1].hash
+    near = outline.middle_hash + sum(body.hashes) + (facts << 29)
+    can_shorten = bool(body.hashes) and body.hashes[-1] in keys.closing_sentences
+    if can_shorten and body.sizes[-1] <= _LARGEST_SIGN_OFF * size:
+        return copy, near, near - body.hashes[-1]
     return copy, near, 0
 
 

@@ -31,7 +31,7 @@ from homecrawl.rules.logins import is_logout_word
 from homecrawl.settings import MB
 from homecrawl.storage.cache import Cache, Damaged, Entry
 
-_LARGEST_JUDGED, _LARGEST_PARENT = 1 * MB, 200_000
+_LARGEST_JUDGED, _LARGEST_BEHIND_A_LOGIN, _LARGEST_PARENT = 500_000, 1 * MB, 200_000
 _FEW_LINKS, _LARGEST_NOTICE = 5, 50_000
 _SHORT_PAGE, _QUOTED = 500, 30  # characters
 
@@ -129,7 +129,8 @@ def _scan_page(reading: Reading, job: ScanJob, body: bytes) -> Scan:
     is_html = entry.body == file_types.HTML
     is_compared = old is not None and file_types.HTML in (old.body, entry.body)
     # Behind a login, the text of each link is needed to keep away from the logout.
-    is_judged = is_html and (job.wants_verdict or entry.login) and len(body) <= _LARGEST_JUDGED
+    largest = _LARGEST_BEHIND_A_LOGIN if entry.login else _LARGEST_JUDGED
+    is_judged = is_html and (job.wants_verdict or entry.login) and len(body) <= largest
     needs_fields = is_compared or job.wants_page or job.wants_row
     if not (is_judged or needs_fields):
         found = _scan_links(reading, entry, body)

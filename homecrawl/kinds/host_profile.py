@@ -1,7 +1,7 @@
 """What a host's pages show about each other: the lines they repeat, and their blank pages."""
 
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Set
 from itertools import chain
 from typing import NamedTuple
 
@@ -18,7 +18,7 @@ _FEWEST_PICTURE_PAGES = 3
 class HostProfile(NamedTuple):
     """The default stands for a host of which nothing is known."""
 
-    repeated_lines: Collection[int] = frozenset()  # their hashes
+    repeated_lines: Set[int] = frozenset()  # their hashes
     blank_dates: Collection[int] = frozenset()  # `undated_hash` of the pages of an empty calendar
     has_picture_pages: bool = False  # its system makes a page for each image
     made_up_answer: Outline | None = None  # what it answers for an address that cannot exist
@@ -49,7 +49,7 @@ class BlankPages:
         if page.undated_hash and not page.has_download:
             self._dates[page.undated_hash].add(page.date)
 
-    def profile(self, repeated: Collection[int], made_up_answer: Outline | None) -> HostProfile:
+    def profile(self, repeated: Set[int], made_up_answer: Outline | None) -> HostProfile:
         blank_dates = {text for text, dates in self._dates.items() if _is_a_calendar(dates)}
         has_picture_pages = self._picture_pages >= _FEWEST_PICTURE_PAGES
         return HostProfile(repeated, blank_dates, has_picture_pages, made_up_answer)

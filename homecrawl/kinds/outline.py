@@ -4,9 +4,10 @@ import re
 import zlib
 from array import array
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Set
 from enum import IntEnum
 from itertools import compress, count
+from operator import not_
 
 from msgspec import Struct
 
@@ -43,6 +44,7 @@ class Role(IntEnum):
 
 _TEXT, _NAME, _LINK, _SECONDARY = map(int, Role)  # as plain numbers, for the loops over every line
 _IS_MAIN = bytes(role != Role.SECONDARY for role in range(256))
+_HAS_ROLE = [bytes(value == role for value in range(256)) for role in Role]
 _AS_TEXT, _AS_SECONDARY = bytes([Role.TEXT]), bytes([Role.SECONDARY])
 
 
@@ -52,6 +54,19 @@ class Line(Struct, gc=False):
     hash: int
     size: int
     role: int  # a Role
+
+
+class OwnLines(Struct, gc=False):
+    """Some lines of a page, as columns."""
+
+    hashes: list[int]
+    sizes: list[int]
+
+    def without(self, unwanted: Set[int]) -> "OwnLines":
+        if unwanted.isdisjoint(self.hashes):
+            return self
+        is_kept = list(map(not_, map(unwanted.__contains__, self.hashes)))
+        return OwnLines(list(compress(self.hashes, is_kept)), list(compress(self.sizes, is_kept)))
 
 
 class Outline(Struct, array_like=True, gc=False):
@@ -78,6 +93,14 @@ class Outline(Struct, array_like=True, gc=False):
     def lines(self) -> Iterator[Line]:
         columns = memoryview(self.hashes).cast("I"), memoryview(self.sizes).cast("H"), self.roles
         return map(Line, *columns)
+
+    def own_lines(self, role: Role, repeated: Set[int]) -> OwnLines:
+        """Those of one role that are not repeated. No Python loop sees a line, since every build
+        asks this of every page."""
+        has_role = self.roles.translate(_HAS_ROLE[role])
+        hashes = list(compress(memoryview(self.hashes).cast("I"), has_role))
+        sizes = list(compress(memoryview(self.sizes).cast("H"), has_role))
+        return OwnLines(hashes, sizes).without(repeated)
 
 
 def is_home(url: str) -> bool:

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from homecrawl.extract.page import Feature
 from homecrawl.kinds.entries import ListEntry
 from homecrawl.kinds.host_profile import HostProfile, is_picture_page
-from homecrawl.kinds.outline import Line, Outline, Role
+from homecrawl.kinds.outline import Outline, Role
 from homecrawl.kinds.wording import Topic
 
 
@@ -81,17 +81,13 @@ def judge(
     if any(entry.line in host.repeated_lines for entry in page.entries):  # an unmarked menu
         entries = [entry for entry in page.entries if entry.line not in host.repeated_lines]
         page = replace(page, entries=entries)
-    own = [line for line in page.lines() if line.hash not in host.repeated_lines]
-    sizes = [0] * len(Role)
-    for line in own:
-        sizes[line.role] += line.size
-    text_size, link_size = page.middle_size + sizes[Role.TEXT], sizes[Role.LINK]
+    text_size = page.middle_size + sum(page.own_lines(Role.TEXT, host.repeated_lines).sizes)
     return (
         _by_wording(page, text_size)
         or _by_markup(page, text_size)
         or _like_a_made_up_address(page, host)
-        or _as_empty(page, host, own, text_size)
-        or _as_listing(page, text_size + link_size, loan)
+        or _as_empty(page, host, text_size)
+        or _as_listing(page, host, text_size, loan)
         or CONTENT
     )
 
@@ -140,7 +136,7 @@ def _like_a_made_up_address(page: Outline, host: HostProfile) -> Verdict | None:
     return None
 
 
-def _as_empty(page: Outline, host: HostProfile, own: list[Line], text_size: int) -> Verdict | None:
+def _as_empty(page: Outline, host: HostProfile, text_size: int) -> Verdict | None:
     if page.has_download or Feature.EMBEDDED_MEDIA in page.features:
         return None
     is_blank_date = page.undated_hash in host.blank_dates and text_size <= _ON_A_BLANK_PAGE
@@ -150,16 +146,19 @@ def _as_empty(page: Outline, host: HostProfile, own: list[Line], text_size: int)
     is_a_file = page.is_named_like_a_file and Feature.SINGLE_IMAGE in page.features
     if is_one_of_many or (is_a_file and not text_size):
         return Verdict(PageKind.EMPTY, "it is a page for one image, without a caption")
-    has_main_lines = any(role != Role.SECONDARY for role in page.roles)
-    has_own_lines = any(line.role != Role.SECONDARY for line in own)
-    if Feature.SCRIPT in page.features and not (has_main_lines if page.is_home else has_own_lines):
-        return None if own else SCRIPT_SHELL
+    if Feature.SCRIPT in page.features and text_size == page.middle_size:
+        own = [line for line in page.lines() if line.hash not in host.repeated_lines]
+        if all(line.role == Role.SECONDARY for line in (page.lines() if page.is_home else own)):
+            return None if own else SCRIPT_SHELL
     if page.is_blank:
         return Verdict(PageKind.EMPTY, "it has no text")
     return None
 
 
-def _as_listing(page: Outline, size: int, loan: Callable[[ListEntry], Loan]) -> Verdict | None:
+def _as_listing(
+    page: Outline, host: HostProfile, text_size: int, loan: Callable[[ListEntry], Loan]
+) -> Verdict | None:
+    size = text_size + sum(page.own_lines(Role.LINK, host.repeated_lines).sizes)
     if sum([entry.name_size + entry.text_size for entry in page.entries]) < _LISTED_SHARE * size:
         return None  # whatever the linked pages show
     loans = [(entry, loan(entry)) for entry in page.entries]

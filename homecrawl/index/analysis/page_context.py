@@ -65,6 +65,7 @@ class PageContexts:
     def __init__(self, catalogs: Sequence[Catalog], selection: Selection) -> None:
         self._selection = selection
         self._is_listing = selection.is_of_kind(PageKind.LISTING)
+        self._is_content = selection.kept & ~self._is_listing
         self._homes = find_homes(catalogs, selection)
         self._site_names = SiteNames(selection, self._homes)
         self._has_several_hosts = len(indexed_hosts(selection)) > 1
@@ -92,11 +93,10 @@ class PageContexts:
         owners, texts = [], 0
         for entry in entries:
             target = targets_of_entries[entry.target]
-            is_content = (
-                target in in_its_store and selection.kept[target] and not self._is_listing[target]
-            )
+            if target not in in_its_store or not self._is_content.item(target):
+                continue
             is_its_start = not set(entry.openings).isdisjoint(selection.openings[target].tolist())
-            if is_content and (is_its_start or entry.looks_like_teaser):
+            if is_its_start or entry.looks_like_teaser:
                 size = entry.text_size if is_its_start else _SEARCHED_FOR_A_QUOTE
                 owners.append((entry.line, Owner(selection.store_ids.item(target), size)))
                 texts += selection.text_hashes.item(target)

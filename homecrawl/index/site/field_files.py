@@ -132,11 +132,11 @@ class FieldValues:
         place_of = np.full(len(self.addresses), -1, np.int32)
         place_of[documents] = np.arange(len(documents))
         for name, values in sorted(self._documents.items()):
-            rows = [
-                [value, *gaps]
-                for value, listed in sorted(values.items())
+            rows = sorted(
+                (value, *gaps)
+                for value, listed in values.items()
                 if (gaps := _range_gaps(listed, place_of, ids))
-            ]
+            )
             if rows:
                 text = json.dumps(rows, ensure_ascii=False, separators=(",", ":"))
                 yield name, zlib.compress(text.encode())
