@@ -13,11 +13,12 @@ from homecrawl.crawl.threads import Events, Threads, all_cores
 from homecrawl.errors import Refused
 from homecrawl.kinds.outline import Outline
 from homecrawl.storage.cache import Entry
-from homecrawl.workers.pool import Pool
+from homecrawl.workers.pool import Pool, batched
 
 OnScan = Callable[[Scan | Refused], None]
 
 _BATCH, _GATHERING_SECONDS = 32, 0.02
+_BATCH_BYTES = 2_000_000  # since the links of a whole batch are held at once
 
 
 class Scanner:
@@ -61,8 +62,9 @@ class Scanner:
         return math.inf
 
     def _send(self) -> None:
-        batch = [(self._with_head_start(job), then) for job, then in self._waiting[:_BATCH]]
-        del self._waiting[:_BATCH]
+        taken = next(batched(self._waiting, _BATCH, _BATCH_BYTES, lambda item: _size(item[0])))
+        del self._waiting[: len(taken)]
+        batch = [(self._with_head_start(job), then) for job, then in taken]
         work = partial(self._scan, self._rules.reading, [job for job, _ in batch])
         self._thread.submit(work, partial(self._deliver, [then for _, then in batch]))
 
