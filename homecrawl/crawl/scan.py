@@ -30,6 +30,7 @@ from homecrawl.reasons import Reason
 from homecrawl.rules.logins import is_logout_word
 from homecrawl.settings import MB
 from homecrawl.storage.cache import Cache, Damaged, Entry
+from homecrawl.workers.memory import give_back_memory
 
 _LARGEST_JUDGED, _LARGEST_BEHIND_A_LOGIN, _LARGEST_PARENT = 500_000, 1 * MB, 200_000
 _FEW_LINKS, _LARGEST_NOTICE = 5, 50_000
@@ -94,6 +95,9 @@ def scan(reading: Reading, job: ScanJob) -> Scan | Refused:
         if not job.wants_row:
             raise
         return Refused(Reason.UNREADABLE, str(error))
+    if len(body) > _LARGEST_JUDGED:
+        del body
+        give_back_memory()
     if rewrite := reading.rewrite:
         for named in (found.links, found.head_links, found.feeds, found.sitemaps):
             named[:] = map(rewrite, named)

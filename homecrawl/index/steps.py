@@ -22,7 +22,7 @@ from homecrawl.index.site.segment_files import finish_segment, merge_segment
 from homecrawl.index.tuning import Tuning
 from homecrawl.settings import MB
 from homecrawl.storage.database import signature
-from homecrawl.workers.process import give_back_memory
+from homecrawl.workers.memory import give_back_memory
 
 _HOST_LIMITS = "Cloudflare Pages takes 20,000 files on its free plan, and GitHub Pages 1 GB"
 _MOST_FILES, _MOST_BYTES = 20_000, 1000 * MB

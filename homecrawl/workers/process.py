@@ -4,7 +4,6 @@ A parser cannot be interrupted, so the watchdog kills its process. Workers are p
 subprocesses: they need no fork, and never import the user's `__main__`.
 """
 
-import ctypes
 import operator
 import os
 import pickle
@@ -127,9 +126,3 @@ class Process:
             with suppress(OSError):
                 assert pipe
                 pipe.close()
-
-
-def give_back_memory() -> None:
-    """Of this process. glibc otherwise keeps the large arrays that a step has freed."""
-    if sys.platform == "linux":
-        getattr(ctypes.CDLL(None), "malloc_trim", lambda _: 0)(0)

@@ -21,6 +21,7 @@ from homecrawl.cli.terminal import (
     say,
 )
 from homecrawl.errors import HomecrawlError
+from homecrawl.workers.memory import give_back_large_blocks_at_once
 
 _M_ARENA_MAX = -8
 _ENDINGS = {
@@ -89,6 +90,7 @@ def pace_arguments(options: Namespace) -> dict[str, Any]:
 
 
 def run(options: Namespace) -> int:
+    give_back_large_blocks_at_once()
     result = run_crawl(options)
     where = f" --dir {quoted(options.dir)}" if options.dir != "." else ""
     if result.outcome == "done":

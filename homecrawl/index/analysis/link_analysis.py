@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from homecrawl.arrays import Numbers
 from homecrawl.corpus.graph import Graph, LinkedPages, link_chunks
 from homecrawl.index.analysis.link_texts import Anchors, Targets
-from homecrawl.workers.process import give_back_memory
+from homecrawl.workers.memory import give_back_memory
 
 
 class Context(NamedTuple):

@@ -17,8 +17,8 @@ from homecrawl.index.request import Work
 from homecrawl.index.scoring import Weights
 from homecrawl.index.tuning import Tuning
 from homecrawl.settings import Field
+from homecrawl.workers.memory import give_back_memory
 from homecrawl.workers.pool import batched
-from homecrawl.workers.process import give_back_memory
 
 if TYPE_CHECKING:  # the workers need not load it
     from homecrawl.index.documents import Documents

@@ -21,8 +21,8 @@ from homecrawl.index.site import text_blocks
 from homecrawl.index.site.data_folders import DataFolder
 from homecrawl.index.site.output import Output
 from homecrawl.index.tuning import Tuning
+from homecrawl.workers.memory import give_back_memory
 from homecrawl.workers.pool import Pool
-from homecrawl.workers.process import give_back_memory
 
 _BYTES_PER_WORD = 7
 _WORKERS_FOR_LARGE_RANGES = 2
