@@ -6,7 +6,7 @@ A pattern such as `(\\w+-?)+$` can need years for one URL, and `re` cannot be in
 import re
 import time
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import TypeVar
 
 from homecrawl.errors import UsageError
@@ -16,6 +16,8 @@ T = TypeVar("T")
 # Each search earns a little processor time, and up to a second can be saved. So one very slow
 # search is stopped, and so is a long series of fairly slow ones.
 _SECONDS_PER_SEARCH, _SECONDS_PER_CHARACTER, _MOST_SAVED = 0.002, 1e-6, 1.0
+# Flags, named groups and references to groups would mean something else beside other patterns.
+_NOT_JOINABLE = re.compile(r"\(\?(?![:=!]|<[=!])|\\[1-9]")
 
 
 def check_pattern(pattern: str) -> None:
@@ -65,3 +67,24 @@ class TimedPattern:
             f"{self._place}: this regex takes too long to match. "
             r"Avoid a repeat inside a repeat: write [\w-]+ for (\w+-?)+"
         )
+
+
+class TimedPatterns:
+    """Several patterns, each after its place. One search rules out most texts for all of them."""
+
+    def __init__(self, patterns: Sequence[tuple[str, str]]) -> None:
+        self._each = [TimedPattern(pattern, place) for pattern, place in patterns]
+        joinable = [pattern for pattern, _ in patterns if not _NOT_JOINABLE.search(pattern)]
+        self._loners = [n for n, (text, _) in enumerate(patterns) if _NOT_JOINABLE.search(text)]
+        joined = "|".join(f"(?:{pattern})" for pattern in joinable)
+        self._joined = TimedPattern(joined, "") if len(joinable) > 1 else None
+
+    def first_in(self, text: str) -> int | None:
+        """The number of the first that occurs in the text."""
+        candidates: Sequence[int] = range(len(self._each))
+        try:
+            if self._joined and not self._joined.occurs_in(text):
+                candidates = self._loners
+        except UsageError:  # from now on they are tried one by one, which names the slow one
+            self._joined = None
+        return next((n for n in candidates if self._each[n].occurs_in(text)), None)

@@ -6,7 +6,7 @@ from urllib.parse import unquote
 
 from homecrawl import files, urls
 from homecrawl.rules.filter_syntax import VERBS, Rule, comparable_title, parse_rules
-from homecrawl.timed_patterns import TimedPattern
+from homecrawl.timed_patterns import TimedPatterns
 
 _ENDING_LENGTH = 4  # `contains` values are looked up by this many of their last characters
 
@@ -21,9 +21,8 @@ class RuleSet:
             kind = "domain" if rule.kind == "tld" else rule.kind
             self._tables.setdefault(kind, {})[rule.value] = rule
         self._lengths = {kind: sorted(set(map(len, table))) for kind, table in self._tables.items()}
-        self._regexes = [
-            (TimedPattern(r.value, str(r)), r) for r in self.rules if r.kind == "regex"
-        ]
+        self._regex_rules = [rule for rule in self.rules if rule.kind == "regex"]
+        self._regexes = TimedPatterns([(rule.value, str(rule)) for rule in self._regex_rules])
         self._by_ending: dict[str, list[str]] = {}
         for value in self._tables.get("contains", ()):
             self._by_ending.setdefault(value[-_ENDING_LENGTH:], []).append(value)
@@ -36,7 +35,8 @@ class RuleSet:
             for candidate in self._candidates(kind, url, text):
                 if candidate in table:
                     return table[candidate]
-        return next((rule for pattern, rule in self._regexes if pattern.occurs_in(url)), None)
+        number = self._regexes.first_in(url)
+        return None if number is None else self._regex_rules[number]
 
     def _candidates(self, kind: str, url: str, text: str) -> Iterable[str]:
         """The values that a rule of this kind would need, to match the URL."""
