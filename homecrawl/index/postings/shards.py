@@ -14,7 +14,7 @@ from homecrawl.arrays import offsets
 Ints = NDArray[np.integer]
 BYTES_PER_POSTING = 1.9  # usually, when packed
 _LEVEL = 4
-_RECENT_SHARDS = 2  # how many times smaller they are
+_RECENT_SHARDS = 4  # how many times smaller they are
 _OWN_CODE = 400  # bytes of a plane that are worth a Huffman code of their own
 
 
@@ -42,7 +42,7 @@ class Layout(NamedTuple):
 
     word_shard: Size = Size(4000, 9000, files=700)  # bytes
     sequence_shard: Size = Size(1000, 5000, files=1200)  # postings
-    text_block: Size = Size(2750, 6300, files=3450)  # bytes at most
+    text_block: Size = Size(2750, 6300, files=3520)  # bytes at most
     address_file: Size = Size(400, 4000, files=250)  # addresses
     longest_whole: int = 3000  # postings of the usual size; a larger list has a head and a tail
     head: int = 500
