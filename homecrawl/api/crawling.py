@@ -31,6 +31,7 @@ from homecrawl.rules.admission import Admission
 from homecrawl.settings import Settings, load_settings, override
 from homecrawl.storage.cache import Entry
 from homecrawl.storage.database import healing
+from homecrawl.workers.memory import give_back_large_blocks_at_once
 from homecrawl.workspace import PathLike, Workspace
 
 
@@ -53,6 +54,11 @@ class CrawlResult:
     run: Run  # its line in the history
     error: str  # set if the run got nowhere, such as when no start URL could be reached
     notes: list[str]
+
+
+def tune_process_for_crawling() -> None:
+    """For a process that does nothing else: it changes how the whole process takes memory."""
+    give_back_large_blocks_at_once()
 
 
 def crawl(

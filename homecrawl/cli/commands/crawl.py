@@ -10,7 +10,7 @@ from contextlib import contextmanager, suppress
 from typing import Any
 
 from homecrawl.api import crawling
-from homecrawl.api.crawling import Counts, CrawlResult
+from homecrawl.api.crawling import Counts, CrawlResult, tune_process_for_crawling
 from homecrawl.cli.arguments import add_switch, seconds, whole_number
 from homecrawl.cli.terminal import (
     INTERRUPTED,
@@ -21,7 +21,6 @@ from homecrawl.cli.terminal import (
     say,
 )
 from homecrawl.errors import HomecrawlError
-from homecrawl.workers.memory import give_back_large_blocks_at_once
 
 _M_ARENA_MAX = -8
 _ENDINGS = {
@@ -90,7 +89,7 @@ def pace_arguments(options: Namespace) -> dict[str, Any]:
 
 
 def run(options: Namespace) -> int:
-    give_back_large_blocks_at_once()
+    tune_process_for_crawling()
     result = run_crawl(options)
     where = f" --dir {quoted(options.dir)}" if options.dir != "." else ""
     if result.outcome == "done":
