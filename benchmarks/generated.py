@@ -99,7 +99,7 @@ async def serve(pages: int, port: int, seconds: float) -> None:
                 body = web.page(host, int(name)).encode() if status == 200 else b""
                 top = f'HTTP/1.1 {status} X\r\nContent-Type: text/html\r\nETag: "1"\r\nContent-Length: {len(body)}'
                 writer.write(top.encode() + b"\r\n\r\n" + body)
-        except (asyncio.IncompleteReadError, ConnectionError):
+        except asyncio.IncompleteReadError, ConnectionError:
             writer.close()
 
     addresses = [f"127.0.0.{n + 1}" for n in range(HOSTS)]

@@ -56,7 +56,7 @@ def three_pages(name: str, work: Path) -> list[str]:
     _edit(added, "<p>This page is new, and tells of lighthouses.")
     _edit(edited, '<p>Revised with <a href="added.html">further reading</a>.')
     deleted.unlink()
-    sent = list(map(uploaded, before, build_both()))
+    sent = list(map(uploaded, before, build_both(), strict=False))
     cells = [f"{len(files):,} files, {size(files) / 1000:,.0f} KB" for files in sent]
     return [*cells, f"1/{size(sent[1]) / size(sent[0]):.0f}"]
 

@@ -1,11 +1,10 @@
 """Small numpy idioms for grouping rows without a loop."""
 
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-Int = TypeVar("Int", bound=np.integer)
 Hashes = NDArray[np.uint64]
 Flags = NDArray[np.bool_]
 Numbers = NDArray[np.int32]  # of pages
@@ -23,7 +22,7 @@ class BitField(NamedTuple):
     def most(self) -> int:
         return (1 << self.width) - 1
 
-    def read(self, values: NDArray[Int]) -> NDArray[Int]:
+    def read[Int: np.integer](self, values: NDArray[Int]) -> NDArray[Int]:
         return (values >> self.shift if self.shift else values) & self.most  # type: ignore[return-value]
 
 
@@ -69,7 +68,8 @@ def sort_order(keys: NDArray[np.uint32]) -> NDArray[np.uint32]:
     return pairs.view("<u4")[::2]
 
 
-def distinct(values: NDArray[Int]) -> NDArray[Int]:
+def distinct[Int: np.integer](values: NDArray[Int]) -> NDArray[Int]:
     """`np.unique`, several times faster on large arrays."""
     values = np.sort(values)
-    return values[bounds(values)[:-1]]
+    firsts: NDArray[Int] = values[bounds(values)[:-1]]
+    return firsts

@@ -113,7 +113,7 @@ class Refusal(NamedTuple):
         return self.label if is_in_label else f"{self.label}: {self.detail}"
 
     @classmethod
-    def decode(cls, stored: str) -> "Refusal":
+    def decode(cls, stored: str) -> Refusal:
         """From the `Problem` line of a sidecar. Other scripts may write any text there."""
         if stored.startswith("HTTP "):
             return cls(Reason.HTTP_STATUS, stored.removeprefix("HTTP "))

@@ -4,7 +4,7 @@ import difflib
 import re
 import tomllib
 from pathlib import Path
-from typing import Annotated, Any, Literal, TypeVar
+from typing import Annotated, Any, Literal
 
 import msgspec
 from msgspec import Meta, Struct, field
@@ -239,16 +239,13 @@ def host_key(typed: str) -> str:
     return urls.host(url)
 
 
-S = TypeVar("S", bound=Section)
-
-
-def override(section: S, **flags: object) -> S:
+def override[S: Section](section: S, **flags: object) -> S:
     """The section with the flags that were given, checked as settings are."""
     given = {name: value for name, value in flags.items() if value is not None}
     return _convert(msgspec.structs.asdict(section) | given, type(section), "")
 
 
-def _convert(value: Any, kind: type[S], source: str, place: str = "") -> S:
+def _convert[S: Section](value: Any, kind: type[S], source: str, place: str = "") -> S:
     try:
         return msgspec.convert(value, kind, strict=False)
     except msgspec.ValidationError as error:

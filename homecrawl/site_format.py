@@ -84,7 +84,7 @@ class Table:
     def cell(self, name: str, place: int) -> int:
         return self.column(name, place, place + 1)[0]
 
-    def column(self, name: str, start: int = 0, end: int | None = None) -> "array[int]":
+    def column(self, name: str, start: int = 0, end: int | None = None) -> array[int]:
         offset, length, width = self._columns[name]
         end = length if end is None else end
         words = bytearray(4 * (end - start))

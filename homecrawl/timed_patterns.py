@@ -7,11 +7,10 @@ import re
 import time
 import warnings
 from collections.abc import Callable, Sequence
-from typing import TypeVar
+
+lazy import regex
 
 from homecrawl.errors import UsageError
-
-T = TypeVar("T")
 
 # Each search earns a little processor time, and up to a second can be saved. So one very slow
 # search is stopped, and so is a long series of fairly slow ones.
@@ -33,8 +32,6 @@ class TimedPattern:
     """A regular expression that raises UsageError, naming `place`, when it takes too long."""
 
     def __init__(self, pattern: str, place: str) -> None:
-        import regex  # slow to import, and most workspaces have no pattern
-
         try:
             self._compiled = regex.compile(pattern)
         except regex.error as error:
@@ -52,7 +49,7 @@ class TimedPattern:
             lambda limit: [m[group] or "" for m in self._compiled.finditer(text, timeout=limit)],
         )
 
-    def _timed(self, text: str, search: Callable[[float], T]) -> T:
+    def _timed[T](self, text: str, search: Callable[[float], T]) -> T:
         limit = self._saved + _SECONDS_PER_SEARCH + _SECONDS_PER_CHARACTER * len(text)
         began = time.thread_time()
         try:

@@ -6,13 +6,10 @@ import re
 from collections.abc import Callable, Container
 from fnmatch import translate
 from functools import cache, lru_cache
-from typing import TYPE_CHECKING
 from urllib.parse import quote_from_bytes, unquote
 
 from ada_url import join_url, normalize_url
-
-if TYPE_CHECKING:
-    from tldextract import TLDExtract
+lazy from tldextract import TLDExtract
 
 # Only names that mean nothing else anywhere: `sid` or `ref` select content on some sites.
 _TRACKING = re.compile(
@@ -155,9 +152,7 @@ def parent_domains(name: str) -> list[str]:
 
 
 @cache
-def _suffix_list() -> "TLDExtract":
-    from tldextract import TLDExtract  # slow to import
-
+def _suffix_list() -> TLDExtract:
     return TLDExtract(suffix_list_urls=(), cache_dir=None, include_psl_private_domains=True)
 
 

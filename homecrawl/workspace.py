@@ -6,7 +6,10 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+lazy from filelock import FileLock, Timeout
+
 from homecrawl.errors import HomecrawlError, UsageError
+lazy from homecrawl.settings import load_settings
 
 PathLike = str | os.PathLike[str]
 
@@ -42,8 +45,6 @@ class Workspace:
     @contextmanager
     def lock(self, job: str, wait: float = 1.0) -> Iterator[None]:
         """Be the only `job` (such as "crawl") here. A killed holder leaves no stale lock."""
-        from filelock import FileLock, Timeout  # slow to import, and searching needs no lock
-
         self.state.mkdir(parents=True, exist_ok=True)
         lock = FileLock(self.state / f"{job}.lock")
         try:
@@ -92,6 +93,4 @@ class Workspace:
             return Path(chosen).expanduser().resolve()
         if not self.settings.exists():
             return self.folder / "site"
-        from homecrawl.settings import load_settings  # slow to import
-
         return (self.folder / Path(load_settings(self.settings).index.out).expanduser()).resolve()

@@ -3,47 +3,36 @@
 Each name is imported on first use, so that a search does not wait for the crawler to load.
 """
 
-from importlib import import_module
-from typing import TYPE_CHECKING
+lazy from homecrawl.api.checking import check
+lazy from homecrawl.api.crawling import CrawlResult, crawl
+lazy from homecrawl.api.exporting import export, pages
+lazy from homecrawl.api.indexing import build, build_folder
+lazy from homecrawl.api.searching import open_index, search
+lazy from homecrawl.api.updating import update
+lazy from homecrawl.crawl.fetching.messages import FetchError, Request, Response
+lazy from homecrawl.errors import HomecrawlError, UsageError
+lazy from homecrawl.extract.page import Page
+lazy from homecrawl.index.request import BuildResult
+lazy from homecrawl.search.result_types import Answer, Result
 
-if TYPE_CHECKING:
-    from homecrawl.api.checking import check as check
-    from homecrawl.api.crawling import CrawlResult as CrawlResult
-    from homecrawl.api.crawling import crawl as crawl
-    from homecrawl.api.exporting import export as export
-    from homecrawl.api.exporting import pages as pages
-    from homecrawl.api.indexing import build as build
-    from homecrawl.api.indexing import build_folder as build_folder
-    from homecrawl.api.searching import open_index as open_index
-    from homecrawl.api.searching import search as search
-    from homecrawl.api.updating import update as update
-    from homecrawl.crawl.fetching.messages import FetchError as FetchError
-    from homecrawl.crawl.fetching.messages import Request as Request
-    from homecrawl.crawl.fetching.messages import Response as Response
-    from homecrawl.errors import HomecrawlError as HomecrawlError
-    from homecrawl.errors import UsageError as UsageError
-    from homecrawl.extract.page import Page as Page
-    from homecrawl.index.request import BuildResult as BuildResult
-    from homecrawl.search.result_types import Answer as Answer
-    from homecrawl.search.result_types import Result as Result
-else:
-    _MODULES = {
-        "api.checking": "check",
-        "api.crawling": "crawl CrawlResult",
-        "api.exporting": "export pages",
-        "api.indexing": "build build_folder",
-        "api.searching": "search open_index",
-        "api.updating": "update",
-        "crawl.fetching.messages": "FetchError Request Response",
-        "errors": "HomecrawlError UsageError",
-        "extract.page": "Page",
-        "index.request": "BuildResult",
-        "search.result_types": "Answer Result",
-    }
-    __all__ = [name for names in _MODULES.values() for name in names.split()]
-
-    def __getattr__(name: str) -> object:
-        for module, names in _MODULES.items():
-            if name in names.split():
-                return getattr(import_module(f"homecrawl.{module}"), name)
-        raise AttributeError(name)
+__all__ = [
+    "Answer",
+    "BuildResult",
+    "CrawlResult",
+    "FetchError",
+    "HomecrawlError",
+    "Page",
+    "Request",
+    "Response",
+    "Result",
+    "UsageError",
+    "build",
+    "build_folder",
+    "check",
+    "crawl",
+    "export",
+    "open_index",
+    "pages",
+    "search",
+    "update",
+]

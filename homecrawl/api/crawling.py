@@ -33,6 +33,7 @@ from homecrawl.storage.cache import Entry
 from homecrawl.storage.database import healing
 from homecrawl.workers.memory import give_back_large_blocks_at_once
 from homecrawl.workspace import PathLike, Workspace
+lazy from homecrawl.api.exporting import page_stream
 
 
 class Counts(NamedTuple):
@@ -118,8 +119,6 @@ def crawl(
         filter_editing.add_follow_rules(workspace.filters, follow)
         listeners: list[OnPage] = []
         if export is not None:
-            from homecrawl.api.exporting import page_stream
-
             listeners.append(stack.enter_context(page_stream(export)))
         if on_page:
             listeners.append(lambda page, _entry, _admission: on_page(page))

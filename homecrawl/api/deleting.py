@@ -18,6 +18,7 @@ from homecrawl.storage.cache import Cache, Entry
 from homecrawl.storage.database import healing
 from homecrawl.storage.previous import previous_copies
 from homecrawl.workspace import PathLike, Workspace
+lazy from homecrawl.export.selected_pages import selected
 
 _FEW_PAGES = 10
 
@@ -61,8 +62,6 @@ def prune(
 
 def _doomed_pages(workspace: Workspace, progress: Progress) -> tuple[list[Doomed], int]:
     """And how many pages there are in all."""
-    from homecrawl.export.selected_pages import selected  # numpy is slow to import
-
     doomed, pages = [], 0
     with selected(workspace, progress) as (catalog, selection, _):
         admission, cache = catalog.admission, catalog.admission.cache

@@ -15,6 +15,10 @@ from homecrawl.export.formats import Format, Sink, encode
 from homecrawl.export.stream import page_stream
 from homecrawl.extract.page import Page
 from homecrawl.workspace import PathLike, Workspace
+lazy from homecrawl.api.overview import open_view
+lazy from homecrawl.export.left_out import LeftOut, left_out_rows
+lazy from homecrawl.export.selected_pages import encoded_pages, selected, whole_pages
+lazy from homecrawl.export.warc import archived_entries, write_warc
 
 __all__ = ["EXPORTS", "export", "page_stream", "pages"]
 
@@ -28,8 +32,6 @@ def _quiet(step: str, done: int, total: int) -> None:
 
 def pages(dir: PathLike = ".") -> Iterator[Page]:
     """Every page that an index would hold, in order of URL."""
-    from homecrawl.export.selected_pages import whole_pages
-
     return whole_pages(Workspace(dir), _quiet)
 
 
@@ -42,8 +44,6 @@ def export(
     progress: Progress = _quiet,
 ) -> int:
     """Write one of EXPORTS to `out` or stdout. Returns the number of rows."""
-    from homecrawl.export.selected_pages import encoded_pages
-
     if what not in EXPORTS or (format and format not in list(Format)):
         raise UsageError(f"export takes {', '.join(EXPORTS)}, as {', '.join(Format)}")
     workspace, chosen = Workspace(dir), Format(format) if format else Format.of_file(out)
@@ -61,10 +61,6 @@ def export(
 
 
 def _export_left_out(workspace: Workspace, sink: Sink, format: Format, progress: Progress) -> None:
-    from homecrawl.api.overview import open_view
-    from homecrawl.export.left_out import LeftOut, left_out_rows
-    from homecrawl.export.selected_pages import selected
-
     def met_by_the_crawl() -> Iterator[LeftOut]:
         with open_view(workspace) as view:
             for record in view.records():
@@ -79,9 +75,6 @@ def _export_left_out(workspace: Workspace, sink: Sink, format: Format, progress:
 
 
 def _export_warc(workspace: Workspace, stream: BinaryIO, compress: bool, progress: Progress) -> int:
-    from homecrawl.export.selected_pages import selected
-    from homecrawl.export.warc import archived_entries, write_warc
-
     with selected(workspace, progress) as (catalog, selection, _):
         entries = archived_entries(catalog.admission, selection)
         return write_warc(catalog.admission, entries, stream, compress)

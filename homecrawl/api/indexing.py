@@ -4,7 +4,6 @@ from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import TYPE_CHECKING
 
 from homecrawl.api import build_choices
 from homecrawl.corpus.parsed.catalog import Progress
@@ -16,9 +15,7 @@ from homecrawl.settings import load_settings, override
 from homecrawl.storage.built_site import is_published
 from homecrawl.storage.database import signature
 from homecrawl.workspace import PathLike, Workspace
-
-if TYPE_CHECKING:
-    from homecrawl.index.tuning import Tuning
+lazy from homecrawl.index.tuning import Tuning
 
 __all__ = ["BuildOutcome", "BuildResult", "build", "build_folder"]
 
@@ -34,7 +31,7 @@ def build(
     compact: bool = False,
     progress: Progress = lambda _step, _done, _total: None,
     say: Callable[[str], None] = lambda _: None,
-    tuning: "Tuning | None" = None,
+    tuning: Tuning | None = None,
 ) -> BuildResult:
     """Index the workspace `dir`, or the workspaces in `sources` together."""
     home = Workspace(dir)

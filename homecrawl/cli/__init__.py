@@ -5,23 +5,23 @@ import gc
 import os
 import sys
 from collections.abc import Sequence
+lazy import sqlite3
 
 from homecrawl.cli import terminal
 from homecrawl.cli.parser import parse
 from homecrawl.cli.terminal import say
 from homecrawl.errors import HomecrawlError
+lazy from homecrawl.api.logs import send_log_to
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
     # numpy's linear algebra threads are never used, but they take processor time when it loads.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    gc.set_threshold(50_000)  # by default, looking for cycles stalls a crawl every few seconds
+    gc.set_threshold(50_000)  # few of our many small objects are in cycles
     terminal.set_up()
     try:
         options = parse(sys.argv[1:] if arguments is None else arguments)
         if options.verbose:
-            from homecrawl.api.logs import send_log_to  # `logging` is slow to import
-
             send_log_to(say)
         code: int = options.run(options)
         sys.stdout.flush()
@@ -43,8 +43,6 @@ def main(arguments: Sequence[str] | None = None) -> int:
         say(f"homecrawl: {error.strerror or error}{place}")
         return 1
     except Exception as error:
-        import sqlite3  # only now, since a search does not need it
-
         if not isinstance(error, sqlite3.OperationalError):
             raise
         say(f"homecrawl: cache/.state cannot be written ({error}): is the disk full?")

@@ -53,8 +53,6 @@ def _parse_command(parser: ArgumentParser, rest: list[str], options: Namespace) 
     options.run = module.run
     if options.command == "search":
         rest = [shielded(word) for word in rest]
-    if "--" in rest:  # which `parse_intermixed_args` mishandles before Python 3.12
-        return parser.parse_args(rest, options)
     return parser.parse_intermixed_args(rest, options)
 
 

@@ -8,16 +8,17 @@ import sys
 import threading
 from collections.abc import Iterable
 from contextlib import suppress
-from typing import TYPE_CHECKING, Any
+from typing import Any
+lazy import shlex
 
-if TYPE_CHECKING:
-    from tqdm import tqdm
+lazy import msgspec
+lazy from tqdm import tqdm
 
 # Control characters start escape sequences; the others reorder what is around them.
 _UNSAFE = re.compile("[\x00-\x09\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 INTERRUPTED = 130  # the exit code
 BOLD, DIM, GREEN, YELLOW = "1", "2", "32", "1;33"
-_bars: "list[tqdm[Any]]" = []
+_bars: list[tqdm[Any]] = []
 
 
 def set_up() -> None:
@@ -51,8 +52,6 @@ def show_section(heading: str, lines: Iterable[str]) -> None:
 
 
 def print_json(value: object) -> None:
-    import msgspec  # a search does not need it
-
     print(json.dumps(msgspec.to_builtins(value)))
 
 
@@ -71,8 +70,6 @@ def plural(count: int, noun: str) -> str:
 def quoted(argument: str) -> str:
     """A path or URL as it must be typed in this system's shell."""
     if os.name != "nt":
-        import shlex
-
         return shlex.quote(argument)
     if re.fullmatch(r"[\w.:/\\~=+-]+", argument):
         return argument
@@ -122,16 +119,14 @@ class Bar:
                 self._bar.close()
             self._bar = None
 
-    def __enter__(self) -> "Bar":
+    def __enter__(self) -> Bar:
         return self
 
     def __exit__(self, *_: object) -> None:
         self.close()
 
 
-def _new_bar(step: str, done: int, total: int, detail: str) -> "tqdm[Any]":
-    from tqdm import tqdm
-
+def _new_bar(step: str, done: int, total: int, detail: str) -> tqdm[Any]:
     tqdm.set_lock(threading.RLock())  # its own would start up multiprocessing
     is_log = not sys.stderr.isatty()
     pace = 30 if is_log else 0.2

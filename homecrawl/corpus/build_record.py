@@ -41,7 +41,7 @@ def read_records(workspace: Workspace, containing: bytes = b"") -> Iterator[Page
             if containing in line:
                 try:
                     yield _decode(line)
-                except (msgspec.DecodeError, UnicodeDecodeError):
+                except msgspec.DecodeError, UnicodeDecodeError:
                     continue
 
 

@@ -3,11 +3,9 @@
 from collections.abc import Callable, Iterator
 from itertools import compress
 from pathlib import Path
-from typing import Generic, NamedTuple, TypeVar
+from typing import NamedTuple
 
 from homecrawl.arrays import Flags
-
-T = TypeVar("T")
 
 
 class _Chunk(NamedTuple):
@@ -16,7 +14,7 @@ class _Chunk(NamedTuple):
     numbers: range
 
 
-class ChunkFile(Generic[T]):
+class ChunkFile[T]:
     """Items are numbered on from `first`. It holds no open file, so it can be sent to a worker."""
 
     def __init__(self, path: Path, decode: Callable[[bytes], list[T]], first: int = 0) -> None:

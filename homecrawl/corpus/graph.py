@@ -52,7 +52,7 @@ class LinkedPages(NamedTuple):
     is_archive: Flags
 
     @classmethod
-    def of(cls, selection: Selection) -> "LinkedPages":
+    def of(cls, selection: Selection) -> LinkedPages:
         is_archive = np.array([verdict.is_archive for verdict in selection.distinct_verdicts])
         columns = selection.kept, selection.host_of, is_archive[selection.verdict_of]
         return cls(selection.summaries, selection.table, *columns)

@@ -1,12 +1,9 @@
 """Values that many pages share, numbered so that a page needs only a number in an array."""
 
 from collections.abc import Hashable
-from typing import Generic, TypeVar
-
-T = TypeVar("T", bound=Hashable)
 
 
-class Numbering(Generic[T]):
+class Numbering[T: Hashable]:
     """Gives each distinct value the next number."""
 
     def __init__(self, *first: T) -> None:

@@ -146,7 +146,8 @@ def _first_pages(rows: NDArray[np.void]) -> Numbers:
     firsts = firsts[np.argsort(rows["series"][firsts], kind="stable")]
     nearest = firsts[rows["series"][firsts[:-1]].searchsorted(rows["series"])]
     is_later = (rows["is_later_page"] > 0) & (rows["series"][nearest] == rows["series"])
-    return np.where(is_later, nearest, -1).astype(np.int32)
+    first_pages: Numbers = np.where(is_later, nearest, -1).astype(np.int32)
+    return first_pages
 
 
 def _connected(count: int, links: list[_Members]) -> Numbers:

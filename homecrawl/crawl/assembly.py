@@ -40,6 +40,7 @@ from homecrawl.storage.database import Database
 from homecrawl.storage.key_values import KeyValues
 from homecrawl.storage.previous import previous_copies
 from homecrawl.workspace import Workspace
+lazy from homecrawl.crawl.fetching.http_fetcher import HttpFetcher
 
 
 class Orders(NamedTuple):
@@ -144,8 +145,6 @@ class Parts:
 def _http_fetcher(
     workspace: Workspace, admission: Admission, resolver: Resolver, stack: ExitStack
 ) -> Fetcher:
-    from homecrawl.crawl.fetching.http_fetcher import HttpFetcher  # requests is slow to import
-
     settings = admission.settings
     starts = [site.preview or site.url for site in admission.sites if not site.is_folder]
     guard = Guard(settings.crawl.allow_private, resolver, map(urls.hostname, starts))

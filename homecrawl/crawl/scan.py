@@ -31,6 +31,7 @@ from homecrawl.rules.logins import is_logout_word
 from homecrawl.settings import MB
 from homecrawl.storage.cache import Cache, Damaged, Entry
 from homecrawl.workers.memory import give_back_memory
+lazy from homecrawl.extract.sitemap import read_sitemap
 
 _LARGEST_JUDGED, _LARGEST_BEHIND_A_LOGIN, _LARGEST_PARENT = 500_000, 1 * MB, 200_000
 _FEW_LINKS, _LARGEST_NOTICE = 5, 50_000
@@ -118,8 +119,6 @@ def outline_of(reading: Reading, entry: Entry) -> Outline | None:
 
 
 def _scan_sitemap(reading: Reading, entry: Entry, body: bytes) -> Scan:
-    from homecrawl.extract.sitemap import read_sitemap  # lxml is slow to import
-
     found = Scan()
     for item in read_sitemap(entry.url, body, int(reading.settings.limits.sitemap_mb * MB)):
         (found.sitemaps if item.is_sitemap else found.links).append(item.url)

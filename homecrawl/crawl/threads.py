@@ -6,9 +6,7 @@ import threading
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
-from typing import TypeVar
 
-T = TypeVar("T")
 Event = Callable[[], None]  # to be run by the loop
 Cores = set[int]
 Events = queue.SimpleQueue[Event]
@@ -49,7 +47,7 @@ class Threads:
     def has_room(self) -> bool:
         return self.busy < self._most
 
-    def submit(self, work: Callable[[], T], then: Callable[[T], None]) -> None:
+    def submit[T](self, work: Callable[[], T], then: Callable[[T], None]) -> None:
         """Run `work` in a thread, and `then` with its result in the loop."""
         self.busy += 1
         if len(self._threads) < min(self.busy, self._most):
@@ -57,7 +55,7 @@ class Threads:
             self._threads[-1].start()
         self._jobs.put(lambda: partial(self._finish, then, work()))
 
-    def _finish(self, then: Callable[[T], None], result: T) -> None:
+    def _finish[T](self, then: Callable[[T], None], result: T) -> None:
         self.busy -= 1
         then(result)
 

@@ -25,7 +25,7 @@ class Format(StrEnum):
     CSV = "csv"
 
     @classmethod
-    def of_file(cls, name: PathLike | None) -> "Format":
+    def of_file(cls, name: PathLike | None) -> Format:
         ending = Path(name or "").suffix[1:].lower()
         return next((format for format in cls if format == ending), cls.JSONL)
 

@@ -3,7 +3,10 @@
 import io
 from collections.abc import Iterable, Iterator
 from http import HTTPStatus
+from importlib.util import find_spec
 from typing import BinaryIO
+
+lazy from warcio import StatusAndHeaders, WARCWriter
 
 from homecrawl import __version__
 from homecrawl.corpus.selection import Selection
@@ -31,10 +34,8 @@ def write_warc(
     admission: Admission, entries: Iterable[Entry], stream: BinaryIO, compress: bool
 ) -> int:
     """The HTTP headers are rebuilt from the sidecars: the cache keeps only those that matter."""
-    try:
-        from warcio import StatusAndHeaders, WARCWriter
-    except ImportError:
-        raise missing_extra("warc") from None
+    if not find_spec("warcio"):
+        raise missing_extra("warc")
     writer, count = WARCWriter(stream, gzip=compress, warc_version="1.1"), 0
     writer.write_record(writer.create_warcinfo_record("", {"software": f"homecrawl/{__version__}"}))
     logins = admission.logins

@@ -5,12 +5,16 @@ from collections.abc import Mapping
 from importlib.util import find_spec
 from urllib.parse import unquote
 
+lazy import pypdfium2
+lazy from striprtf.striprtf import rtf_to_text
+
 from homecrawl import files, urls
 from homecrawl.errors import missing_extra
 from homecrawl.extract.fields import add_default_fields, read_fields
 from homecrawl.extract.html.metadata import read_date
 from homecrawl.extract.page import Page, Section, one_line
 from homecrawl.settings import Field
+lazy from homecrawl.extract.docx_text import read_docx
 
 # What programs put there when the author gives no title.
 _STOCK_TITLE = re.compile(
@@ -36,15 +40,11 @@ def read_document(
     if file_type == "pdf":
         first_line, date = _read_pdf(page, body)
     elif file_type == "docx":
-        from homecrawl.extract.docx_text import read_docx  # it needs the extra
-
         page.title, page.sections = read_docx(body)
     else:
         text = files.decode_text(body, content_type, url)
         if file_type == "rtf":
-            from striprtf.striprtf import rtf_to_text
-
-            text = rtf_to_text(text, errors="replace")  # type: ignore[no-untyped-call]
+            text = rtf_to_text(text, errors="replace")
             # RTF spells an emoji as two UTF-16 halves.
             text = text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
             text = text.replace("\n", "\n\n")
@@ -62,8 +62,6 @@ def _blocks(paragraphs: list[str]) -> str:
 
 def _read_pdf(page: Page, body: bytes) -> tuple[str, str]:
     """Returns its first line, if that could be a heading, and its date."""
-    import pypdfium2
-
     with pypdfium2.PdfDocument(body) as document:
         page.title = one_line(document.get_metadata_value("Title"))
         date, first_lines = read_date(document.get_metadata_value("CreationDate")), list[str]()

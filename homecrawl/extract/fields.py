@@ -7,8 +7,10 @@ from datetime import datetime
 from functools import cache
 from typing import Any
 from urllib.parse import unquote
+lazy from email.utils import parsedate_to_datetime
 
 from selectolax.lexbor import LexborHTMLParser, SelectolaxError
+lazy from lxml import etree
 
 from homecrawl import urls
 from homecrawl.errors import UsageError
@@ -65,8 +67,6 @@ def check_selectors(settings: Settings) -> None:
             except ValueError as error:
                 raise UsageError(f"homecrawl.toml: fields.{name}.{key}: {error}") from None
         if field.xpath:
-            from lxml import etree
-
             try:
                 etree.XPath(field.xpath)(etree.Element("html"))
             except etree.XPathError as error:
@@ -199,6 +199,4 @@ def _date(text: str, pattern: str) -> datetime:
             return datetime.strptime(plain, unambiguous)
         except ValueError:
             continue
-    from email.utils import parsedate_to_datetime  # slow to import
-
     return datetime.fromisoformat(text) if text[:4].isdigit() else parsedate_to_datetime(text)

@@ -6,6 +6,8 @@ from collections import Counter, defaultdict
 from functools import cache, lru_cache
 from typing import NamedTuple
 
+lazy import stopwordsiso
+
 from homecrawl import urls
 
 # ISO 639-1
@@ -102,8 +104,6 @@ def undeclared_language(url: str, text: str) -> str:
 
 @cache
 def _languages_of_word() -> dict[str, list[str]]:
-    import stopwordsiso  # only pages that declare no language need it
-
     found = defaultdict(list)
     for code in sorted(stopwordsiso.langs() - _UNRELIABLE_LISTS):
         for word in stopwordsiso.stopwords(code):

@@ -72,7 +72,7 @@ class MarkedField(Struct, array_like=True, frozen=True):
     is_facet: bool = False
     is_shown: bool = False
 
-    def merged_with(self, earlier: "MarkedField | None") -> "MarkedField":
+    def merged_with(self, earlier: MarkedField | None) -> MarkedField:
         if earlier is None:
             return self
         return MarkedField(

@@ -19,6 +19,7 @@ from homecrawl.site_format import OFFLINE_MANIFEST
 from homecrawl.storage.database import healing, signature
 from homecrawl.workers.pool import Pool, default_jobs
 from homecrawl.workspace import Busy, Workspace
+lazy from homecrawl.index.steps import build_site
 
 _PAGES_PER_WORKER = 200
 _RESUMABLE_STEPS = "parsing", "scoring"
@@ -105,8 +106,6 @@ def _build_if_changed(
     workers = request.settings.jobs or min(default_jobs(), useful_workers)
     with Pool(workers, catalogs[0].settings.limits) as pool:
         Catalog.prepare(pool)
-        from homecrawl.index.steps import build_site  # numpy loads while the workers start
-
         result, inventory = build_site(Work(request, catalogs, pool, state, scratch))
     last = _LastBuild(inputs, _site_signature(request.out, inventory), result)
     files.write_atomic(record, msgspec.json.encode(last))

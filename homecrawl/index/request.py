@@ -5,18 +5,14 @@ import time
 from collections.abc import Callable, Sequence
 from enum import StrEnum
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple, TypeVar, cast
+from typing import NamedTuple, cast
 
 import msgspec
 
 from homecrawl.corpus.parsed.catalog import Catalog, Progress
 from homecrawl.settings import IndexSettings
 from homecrawl.workers.pool import Pool
-
-if TYPE_CHECKING:  # it loads numpy, which a build with nothing to do can go without
-    from homecrawl.index.tuning import Tuning
-
-T = TypeVar("T")
+lazy from homecrawl.index.tuning import Tuning
 
 DEAD_SECONDS = 30 * 86_400  # how long a dead page's postings may stay in the site
 _MANY_PAGES = 50_000
@@ -30,7 +26,7 @@ class BuildRequest(NamedTuple):
     progress: Progress
     say: Callable[[str], None]
     compact: bool = False
-    tuning: "Tuning | None" = None
+    tuning: Tuning | None = None
     built_site: Path | None = None  # a folder of HTML files, to index in place of a cache
 
 
@@ -47,7 +43,7 @@ class Work(NamedTuple):
     def is_large(self) -> bool:
         return sum(catalog.listed for catalog in self.catalogs) >= _MANY_PAGES
 
-    def set_aside(self, value: T) -> Callable[[], T]:
+    def set_aside[T](self, value: T) -> Callable[[], T]:
         """Returns a function that gives it back. A large build keeps it on disk meanwhile."""
         if not self.is_large:
             return lambda: value

@@ -165,7 +165,10 @@ def evidence(weights: Weights, kind: Ints, votes: Floats, length: Ints) -> Float
     what its first words are worth in the lead."""
     by_kind: Floats = line_rules(weights)["weight"]
     fall = np.where(kind == LineKind.TEXT, weights.lead_length, weights.length)
-    return by_kind[kind] * np.where(kind == LineKind.LINK, votes, 1) / (1 + fall * (length - 1))
+    worth: Floats = (
+        by_kind[kind] * np.where(kind == LineKind.LINK, votes, 1) / (1 + fall * (length - 1))
+    )
+    return worth
 
 
 def saturate(weights: Weights, channel: Ints, total: Floats) -> Floats:
@@ -181,7 +184,8 @@ def saturate(weights: Weights, channel: Ints, total: Floats) -> Floats:
         Channel.SITE: w.site,
     }
     most = np.array([by_channel[each] for each in Channel], np.float32)
-    return most[channel] * total / (total + 1)
+    points: Floats = most[channel] * total / (total + 1)
+    return points
 
 
 def length_norms(weights: Weights, lengths: Ints, mean: float, b: float) -> Floats:

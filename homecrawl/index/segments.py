@@ -115,7 +115,8 @@ def _identities(plan: Plan) -> Hashes:
     it. A page that was never fetched is nothing else."""
     pages = mix(plan.contents[: plan.pages], plan.table.hashes[plan.kept])
     own = np.concatenate([pages, plan.documents.signatures[plan.pages :]])
-    return own + plan.fields.crawler_hashes(len(own))
+    identities: Hashes = own + plan.fields.crawler_hashes(len(own))
+    return identities
 
 
 def _settings_signature(work: Work, tuning: Tuning) -> str:

@@ -62,7 +62,7 @@ class OwnLines(Struct, gc=False):
     hashes: list[int]
     sizes: list[int]
 
-    def without(self, unwanted: Set[int]) -> "OwnLines":
+    def without(self, unwanted: Set[int]) -> OwnLines:
         if unwanted.isdisjoint(self.hashes):
             return self
         is_kept = list(map(not_, map(unwanted.__contains__, self.hashes)))
@@ -92,7 +92,7 @@ class Outline(Struct, array_like=True, gc=False):
 
     def lines(self) -> Iterator[Line]:
         columns = memoryview(self.hashes).cast("I"), memoryview(self.sizes).cast("H"), self.roles
-        return map(Line, *columns)
+        return map(Line, *columns, strict=False)
 
     def own_lines(self, role: Role, repeated: Set[int]) -> OwnLines:
         """Those of one role that are not repeated. No Python loop sees a line, since every build
@@ -151,7 +151,7 @@ def outline(page: Page) -> Outline:
     return found
 
 
-def _sizes(lines: list[str]) -> "array[int]":
+def _sizes(lines: list[str]) -> array[int]:
     sizes = list(map(len, lines))
     if max(sizes, default=0) > _LONGEST_SIZE:
         sizes = [min(size, _LONGEST_SIZE) for size in sizes]

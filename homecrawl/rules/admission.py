@@ -90,19 +90,19 @@ class Admission:
         self.outside_depth = max((s.depth or UNLIMITED for s in sites if s.hops), default=0)
 
     @classmethod
-    def read(cls, workspace: Workspace, settings: Settings | None = None) -> "Admission":
+    def read(cls, workspace: Workspace, settings: Settings | None = None) -> Admission:
         settings = settings or load_settings(workspace.settings)
         sites = read_sites(workspace.sites, settings.crawl)
         return cls(sites, Filters.read(workspace.filters), settings, Cache(workspace.cache))
 
     @classmethod
-    def of_built_site(cls, workspace: Workspace, root: Path) -> "Admission":
+    def of_built_site(cls, workspace: Workspace, root: Path) -> Admission:
         """For `index FOLDER`. Every file is in scope, and the filters and settings still apply."""
         settings = load_settings(workspace.settings)
         pages = BuiltSite(root, workspace.cache, int(settings.limits.body_mb * MB))
         return cls([], Filters.read(workspace.filters), settings, pages)
 
-    def renewed(self, filters: Filters) -> "Admission":
+    def renewed(self, filters: Filters) -> Admission:
         return Admission(self.sites, filters, self.settings, self.cache, self.logins)
 
     def learn(self, entry: Entry) -> bool:

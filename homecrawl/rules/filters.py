@@ -80,7 +80,7 @@ class Filters:
             self._includes_for.setdefault(host, rule)
 
     @classmethod
-    def read(cls, path: Path) -> "Filters":
+    def read(cls, path: Path) -> Filters:
         return cls(files.read_text(path))
 
     def hiding_title(self, title: str) -> Rule | None:

@@ -49,9 +49,9 @@ class Index:
             self._files = Files(site, self.manifest["offline"])
             self.segments = [Segment(self._files, each) for each in self.manifest["segments"]]
             self.fields = {field["name"]: field for field in self.manifest["fields"]}
-        except (FileNotFoundError, NotADirectoryError):
+        except FileNotFoundError, NotADirectoryError:
             raise HomecrawlError(f"there is no index in {site}: run `homecrawl index`") from None
-        except (ValueError, KeyError, TypeError):
+        except ValueError, KeyError, TypeError:
             raise HomecrawlError(
                 f"{self._manifest_path} is damaged: delete it and index again"
             ) from None

@@ -30,7 +30,7 @@ class Budget(NamedTuple):
     prefix_shards: int = PREFIX_SHARDS
     completions: int = COMPLETIONS
 
-    def times(self, factor: int) -> "Budget":
+    def times(self, factor: int) -> Budget:
         return Budget(*(factor * bound for bound in self))
 
 

@@ -7,14 +7,13 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Callable
 from itertools import accumulate
 from pathlib import Path
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 from homecrawl import site_format as fmt
 from homecrawl.search.id_ranges import Ranges
 from homecrawl.search.postings import Entry
 from homecrawl.site_format import SLOT_BITS, Table
 
-T = TypeVar("T")
 _FILES_IN_MEMORY = 400
 
 
@@ -25,7 +24,7 @@ class Files:
         self._site, self._offline = site, offline
         self._loaded: dict[str, Any] = {}
 
-    def load(self, file: str, decode: Callable[[bytes], T]) -> T:
+    def load[T](self, file: str, decode: Callable[[bytes], T]) -> T:
         if file not in self._loaded:
             if self._offline:
                 data = binascii.a2b_base64((self._site / f"{file}.js").read_bytes().split(b'"')[1])

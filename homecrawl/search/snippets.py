@@ -54,7 +54,7 @@ class _Text:
         self.stored = [line.removeprefix(SECONDARY_MARK) for line in stored]
         self.lines = [line.rpartition("\t")[2] for line in self.stored]
         self.is_heading = ["\t" in line for line in stored]
-        self.searched = list(map(_with_its_name, self.stored, self.lines))
+        self.searched = list(map(_with_its_name, self.stored, self.lines, strict=False))
         likely = marker.likely_lines(self.searched)
         likely.sort(key=lambda c: (-c.most, not self.is_heading[c.place], not c.leads))
         self.likely = [line for line in likely if not self.is_secondary[line.place]]

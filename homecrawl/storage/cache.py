@@ -109,7 +109,7 @@ class Entry(msgspec.Struct, omit_defaults=True, rename=lambda n: n.title().repla
         return "\n".join([*lines, "End: .\n"]).encode(errors="replace")
 
     @staticmethod
-    def decode(data: bytes) -> "Entry":
+    def decode(data: bytes) -> Entry:
         first, *lines = data.decode("utf-8-sig", "replace").strip().split("\n")
         fields = dict(line.rstrip("\r").partition(": ")[::2] for line in lines)
         if fields.get("Format", "").isdigit() and int(fields["Format"]) > FORMAT:

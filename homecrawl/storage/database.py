@@ -8,14 +8,13 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from hashlib import md5
 from pathlib import Path
-from typing import Any, Self, TypeVar
+from typing import Any, Self
 from weakref import WeakSet
 
 import msgspec
 
 from homecrawl.errors import HomecrawlError
 
-T = TypeVar("T")
 Row = tuple[Any, ...]
 
 _LOCK_WAIT_SECONDS = 60
@@ -27,7 +26,7 @@ _NOT_ALLOWED = (
     sqlite3.SQLITE_CANTOPEN,
     sqlite3.SQLITE_PERM,
 )
-_open_databases: "WeakSet[Database]" = WeakSet()
+_open_databases: WeakSet[Database] = WeakSet()
 
 
 class CorruptState(HomecrawlError):
@@ -144,7 +143,7 @@ class Database:
 
 
 def _connect(address: str) -> sqlite3.Connection:
-    return sqlite3.connect(address, _LOCK_WAIT_SECONDS, uri=True, check_same_thread=False)
+    return sqlite3.connect(address, timeout=_LOCK_WAIT_SECONDS, uri=True, check_same_thread=False)
 
 
 def _open_for_writing(path: Path) -> sqlite3.Connection:
@@ -173,7 +172,7 @@ def _uri(path: Path) -> str:
     return uri if uri.startswith("file:///") else uri.replace("file://", "file:////", 1)
 
 
-def unpack(decode: Callable[[bytes], T], data: object) -> T:
+def unpack[T](decode: Callable[[bytes], T], data: object) -> T:
     """A stored value, through the `decode` of a msgspec decoder. Anything else is corruption."""
     if not isinstance(data, bytes):
         raise CorruptState("a value is missing, or is not bytes")
@@ -183,7 +182,7 @@ def unpack(decode: Callable[[bytes], T], data: object) -> T:
         raise CorruptState(error) from None
 
 
-def healing(folders: Sequence[Path], work: Callable[[], T]) -> T:
+def healing[T](folders: Sequence[Path], work: Callable[[], T]) -> T:
     """Do the work; if the state in these folders proves corrupt, do it again without them.
 
     Windows cannot delete an open file, so this closes the databases there first. The work must

@@ -4,14 +4,12 @@ import sqlite3
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, Self, TypeVar
+from typing import Any, Self
 
 import diskcache
 import msgspec
 
 from homecrawl.storage.database import CorruptState, explain, unpack
-
-T = TypeVar("T")
 
 
 class _BytesOnly(diskcache.Disk):  # type: ignore[misc]
@@ -51,7 +49,7 @@ class KeyValues:
             self.close()
             raise explain(error) from None
 
-    def load(self, key: str, kind: type[T]) -> T | None:
+    def load[T](self, key: str, kind: type[T]) -> T | None:
         with self._explained():
             data = self._cache.get(key, retry=True)
         return None if data is None else unpack(msgspec.msgpack.Decoder(kind).decode, data)

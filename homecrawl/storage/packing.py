@@ -1,29 +1,32 @@
-"""Compression for derived state. Zstandard costs less than writing the bytes that it saves."""
+"""Compression for derived state. It halves the parsed pages."""
 
 import threading
-
-import zstandard
+from compression import zstd
 
 from homecrawl.storage.database import CorruptState
 
+_OPTIONS: dict[int, int] = {
+    zstd.CompressionParameter.compression_level: 1,
+    zstd.CompressionParameter.checksum_flag: True,
+}
 
-class _Codecs(threading.local):
-    """They are costly to make, and not safe to share between threads."""
+
+class _PerThread(threading.local):
+    """A compressor is costly to make."""
 
     def __init__(self) -> None:
-        self.compressor = zstandard.ZstdCompressor(level=1, write_checksum=True)
-        self.decompressor = zstandard.ZstdDecompressor()
+        self.compressor = zstd.ZstdCompressor(options=_OPTIONS)
 
 
-_codecs = _Codecs()
+_per_thread = _PerThread()
 
 
 def compress(data: bytes) -> bytes:
-    return _codecs.compressor.compress(data)
+    return _per_thread.compressor.compress(data, zstd.ZstdCompressor.FLUSH_FRAME)
 
 
 def decompress(data: bytes) -> bytes:
     try:
-        return _codecs.decompressor.decompress(data)
-    except (zstandard.ZstdError, MemoryError) as error:  # a damaged header can state any size
+        return zstd.decompress(data)
+    except zstd.ZstdError as error:
         raise CorruptState(error) from None

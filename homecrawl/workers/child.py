@@ -61,5 +61,5 @@ def serve() -> None:
                 notices.is_at_an_item = False
                 _send(answer, answers)
                 del answer
-    except (EOFError, OSError, pickle.UnpicklingError):  # the parent is gone
+    except EOFError, OSError, pickle.UnpicklingError:  # the parent is gone
         os._exit(0)

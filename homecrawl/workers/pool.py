@@ -9,7 +9,7 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager, suppress
-from typing import Any, Self, TypeVar, cast
+from typing import Any, Self, cast
 
 import msgspec
 import psutil
@@ -18,10 +18,6 @@ from homecrawl.errors import HomecrawlError, Refused
 from homecrawl.reasons import Reason
 from homecrawl.settings import MB, Limits
 from homecrawl.workers.process import Process, Watch
-
-Shared = TypeVar("Shared")
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 
 _NOT_THE_PAGES_FAULT = HomecrawlError, OSError, sqlite3.Error, msgspec.DecodeError
 _TICK = 0.02  # seconds between the watchdog's checks
@@ -96,7 +92,7 @@ class Pool:
                 with suppress(psutil.Error):
                     worker.check(self.limits)
 
-    def run(
+    def run[Shared, Item, Result](
         self,
         function: Callable[[Shared, Item], Result],
         shared: Shared,
@@ -132,7 +128,7 @@ class Pool:
                 raise HomecrawlError("a worker process died, perhaps out of memory: try --jobs 1")
         return results
 
-    def _feed(
+    def _feed[Item](
         self,
         worker: Process,
         job: tuple[object, object, Sequence[Item]],
@@ -155,7 +151,7 @@ class Pool:
             results.append(answer)
         return True
 
-    def map(
+    def map[Shared, Item, Result](
         self,
         function: Callable[[Shared, Item], Result],
         shared: Shared,
@@ -180,17 +176,17 @@ class Pool:
             done, future = running.popleft()
             yield from zip(done, future.result(), strict=True)
 
-    def submit(
+    def submit[Shared, Item, Result](
         self, function: Callable[[Shared, Item], Result], shared: Shared, item: Item
     ) -> Future[Result]:
         """One job that is large and trusted, under no limit."""
         return self._threads.submit(lambda: cast(Result, self.run(function, shared, [item])[0]))
 
-    def call(self, function: Callable[[Item], Result], item: Item) -> Future[Result]:
+    def call[Item, Result](self, function: Callable[[Item], Result], item: Item) -> Future[Result]:
         """`submit`, for a function of one argument."""
         return self.submit(operator.call, function, item)
 
-    def each(
+    def each[Shared, Item, Result](
         self, function: Callable[[Shared, Item], Result], shared: Shared, items: Iterable[Item]
     ) -> Iterator[Result]:
         """`map` for jobs that are large and trusted, under no limit."""
@@ -211,7 +207,7 @@ class Pool:
         self.close()
 
 
-def batched(
+def batched[Item](
     items: Iterable[Item], most: int, most_size: int, size_of: Callable[[Item], int]
 ) -> Iterator[list[Item]]:
     """Lists within both bounds. An item that is too large by itself gets a list of its own."""

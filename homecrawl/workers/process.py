@@ -63,7 +63,7 @@ class Process:
         try:
             pickle.dump((function, shared, items), self.process.stdin, pickle.HIGHEST_PROTOCOL)
             self.process.stdin.flush()
-        except (OSError, ValueError):
+        except OSError, ValueError:
             return False
         return True
 
@@ -74,7 +74,7 @@ class Process:
             while (message := pickle.load(self.process.stdout)) is IMPORTING:
                 self.page = self.page and Watch(self.page.size)
             succeeded, answer = message
-        except (EOFError, OSError, ValueError, pickle.UnpicklingError):
+        except EOFError, OSError, ValueError, pickle.UnpicklingError:
             return None
         return succeeded, answer
 

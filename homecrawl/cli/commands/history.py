@@ -7,6 +7,7 @@ from homecrawl.api import history
 from homecrawl.cli.arguments import add_switch, whole_number
 from homecrawl.cli.terminal import plural, print_json, say, show
 from homecrawl.errors import UsageError
+lazy from homecrawl.api import deleting
 
 _COUNTS = ("fetched", "added", "changed", "removed", "failed")
 
@@ -73,8 +74,6 @@ def _list_changes(number: int, options: Namespace) -> None:
 
 
 def _delete_run(options: Namespace) -> int:
-    from homecrawl.api import deleting  # slow to import
-
     def confirm(count: int) -> bool:
         if not options.yes:
             say(f"Delete the {plural(count, 'page')} that run {options.number} added? [y/N]")

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 import msgspec
+lazy import numpy as np
 
 from homecrawl.corpus.parsed.page_store import PageStore, Row, page_id, worker_store
 from homecrawl.corpus.parsed.parsing import Reading, parse_size, to_page
@@ -30,6 +31,7 @@ from homecrawl.storage.cache import Cache, Damaged
 from homecrawl.storage.database import signature
 from homecrawl.workers.pool import HTML_AT_ONCE, Pool, batched
 from homecrawl.workspace import Workspace
+lazy from homecrawl.extract.documents import check_installed
 
 Progress = Callable[[str, int, int], None]  # a step's name, how much is done, of how much
 
@@ -88,8 +90,6 @@ class Catalog:
         self.settings = settings = self.admission.settings
         check_selectors(settings)
         if settings.crawl.documents:
-            from homecrawl.extract.documents import check_installed
-
             check_installed()
         self._reading = Reading.under(self.admission)
         self._listing = bytearray()
@@ -122,8 +122,6 @@ class Catalog:
 
     def sync(self, pool: Pool, progress: Progress) -> Synced:
         """Bring the parsed pages in line with the files that `list_files` saw."""
-        import numpy as np
-
         listing = np.frombuffer(self._listing, _PAIR_COLUMNS)
         with PageStore(self.folder) as store:
             known = np.fromiter(store.stamps(), [("id", "<i8"), ("stamp", "<i8")])

@@ -37,7 +37,7 @@ class PageLinks(msgspec.Struct, array_like=True, gc=False):
     labels: bytes = b""  # each link's text, a line each
 
     @classmethod
-    def of(cls, links: list[Link]) -> "PageLinks":
+    def of(cls, links: list[Link]) -> PageLinks:
         linked, texts = [link.url for link in links], [link.text for link in links]
         numbers = dict(zip(dict.fromkeys(linked), count()))
         rows = [0] * (len(LINK_COLUMNS) * len(links))

@@ -18,6 +18,8 @@ from homecrawl.rules.logins import Logins
 from homecrawl.settings import MB, Settings
 from homecrawl.storage.cache import Cache, Damaged, Entry
 from homecrawl.storage.database import signature
+lazy from homecrawl.extract.documents import read_document
+lazy from homecrawl.extract.sitemap import read_sitemap
 
 _UNPACKED = 15  # roughly, for a gzipped sitemap or a document
 
@@ -32,7 +34,7 @@ class Reading(NamedTuple):
     signature: str  # of all that decides what a page is read as
 
     @classmethod
-    def under(cls, admission: Admission) -> "Reading":
+    def under(cls, admission: Admission) -> Reading:
         settings, logins = admission.settings, admission.logins
         selectors = [
             (rule.match, rule.levels, rule.content, rule.excluded)
@@ -81,13 +83,9 @@ def to_page(reading: Reading, entry: Entry, body: bytes) -> Page:
         if len(page.links) > settings.limits.links_per_page:
             check_link_count(len({link.url for link in page.links}), settings)
     elif entry.body == file_types.SITEMAP:
-        from homecrawl.extract.sitemap import read_sitemap
-
         listed = read_sitemap(url, body, int(settings.limits.sitemap_mb * MB))
         page = Page(url, links=[Link(item.url, menu=item.is_sitemap) for item in listed])
     else:
-        from homecrawl.extract.documents import read_document
-
         try:
             page = read_document(url, entry.body, entry.content_type, body, settings.fields)
         except HomecrawlError:  # about the user's settings

@@ -13,7 +13,9 @@ import time
 from collections.abc import Callable, Mapping
 from contextlib import ExitStack, suppress
 from importlib.util import find_spec
-from typing import TYPE_CHECKING, Any
+from typing import Any
+
+lazy from playwright.sync_api import Browser, CDPSession, Error, Page, sync_playwright
 
 from homecrawl import urls
 from homecrawl.crawl.fetching.messages import REDIRECTS, Response
@@ -22,9 +24,6 @@ from homecrawl.extract.html.decoding import Source, decode_html, encode_html
 from homecrawl.reasons import Reason
 from homecrawl.rules.logins import Logins
 from homecrawl.settings import MB, Settings
-
-if TYPE_CHECKING:
-    from playwright.sync_api import Browser, CDPSession, Page
 
 # Fetches a URL with the script's own headers. A redirect is returned, and not followed.
 GetResource = Callable[[str, Mapping[str, str]], Response | None]
@@ -126,9 +125,7 @@ class Renderer:
         self._scripts: dict[str, Response] = {}
         self.was_used = self.is_stopping = False
 
-    def _open(self) -> "Browser":
-        from playwright.sync_api import Error, sync_playwright
-
+    def _open(self) -> Browser:
         if self._browser is None or not self._browser.is_connected():
             self.close()
             chromium = check_installed(self._settings)
@@ -146,8 +143,6 @@ class Renderer:
         return self._browser
 
     def render(self, url: str, response: Response) -> Response | Refused:
-        from playwright.sync_api import Error
-
         self.was_used = True
         browser = self._open()
         context = browser.new_context(
@@ -186,7 +181,7 @@ class _Rendering:
     """One page in the browser, and the answers to its requests."""
 
     def __init__(
-        self, renderer: Renderer, session: "CDPSession", page: "Page", url: str, response: Response
+        self, renderer: Renderer, session: CDPSession, page: Page, url: str, response: Response
     ) -> None:
         self._renderer, self._session, self._page = renderer, session, page
         self._url, self._response = url, response
@@ -198,8 +193,6 @@ class _Rendering:
         session.send("Fetch.enable")
 
     def _on_request(self, event: dict[str, Any]) -> None:
-        from playwright.sync_api import Error
-
         answer: dict[str, Any] = {"requestId": event["requestId"]}
         response = self._answer(event)
         with suppress(Error):  # the page has closed
@@ -251,8 +244,6 @@ class _Rendering:
 
     def result(self, settings: Settings) -> Response:
         """Wait until neither the page nor its requests have changed for a moment."""
-        from playwright.sync_api import Error
-
         seconds, began = settings.limits.request_seconds, time.monotonic()
         self._page.goto(self._url, wait_until="commit", timeout=seconds * 1000)
         html = ""

@@ -63,7 +63,7 @@ def _read_folder(root: Path, rest: str, request: Request) -> Response:
                 if name and not name.endswith("/") and candidate.startswith(f"{name}/"):
                     return Response(301, {"location": request.url.partition("?")[0] + "/"})
                 return _read_file(file, request)
-    except (OSError, ValueError):
+    except OSError, ValueError:
         pass  # not a name that a file can have
     return Response(404, {})
 

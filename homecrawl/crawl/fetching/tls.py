@@ -8,13 +8,13 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import cached_property, lru_cache
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import certifi
+lazy import truststore
+lazy from asn1crypto import cms, x509
 
 from homecrawl.errors import UsageError
-
-Context = TypeVar("Context", bound=ssl.SSLContext)
 
 # Chromium's, for TLS 1.2. Python's own list lacks those that old servers need.
 _CIPHERS = (
@@ -57,8 +57,8 @@ class Trust:
         return context
 
     def _new_context(self, intermediates: bytes) -> ssl.SSLContext:
-        # Not `create_default_context`: from Python 3.13 it is stricter than browsers, and it
-        # would accept a chain that ends at one of the intermediates.
+        # Not `create_default_context`: it is stricter than browsers, and it would accept a chain
+        # that ends at one of the intermediates.
         context = _like_a_browser(ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT))
         context.load_verify_locations(certifi.where())
         context.load_default_certs()
@@ -86,15 +86,13 @@ class Trust:
         # OpenSSL cannot read the macOS keychain, and may not find a Linux distribution's store.
         # truststore is not the default, because its contexts make one handshake at a time.
         if sys.platform != "win32":
-            import truststore
-
             context = _like_a_browser(truststore.SSLContext(ssl.PROTOCOL_TLS_CLIENT))
             self._by_system[host] = context
             yield context
             self._by_system.pop(host, None)
 
 
-def _like_a_browser(context: Context) -> Context:
+def _like_a_browser[Context: ssl.SSLContext](context: Context) -> Context:
     context.minimum_version = ssl.TLSVersion.TLSv1_2
     context.set_ciphers(_CIPHERS)
     context.options |= _LEGACY_SERVER_CONNECT
@@ -114,8 +112,6 @@ def has_unknown_issuer(error: BaseException) -> bool:
 
 def _issuer_addresses(certificate: bytes) -> list[str]:
     """Where a certificate says that its issuer's can be downloaded."""
-    from asn1crypto import x509
-
     with suppress(ValueError, TypeError):
         places = x509.Certificate.load(certificate).authority_information_access_value or ()
         return [
@@ -129,8 +125,6 @@ def _issuer_addresses(certificate: bytes) -> list[str]:
 
 def _as_der(data: bytes) -> bytes:
     """The certificates in a PEM, DER or PKCS #7 file, one after another."""
-    from asn1crypto import cms
-
     blocks = re.findall(rb"-----BEGIN CERTIFICATE-----[^-]+-----END CERTIFICATE-----", data)
     with suppress(ValueError, TypeError, KeyError):
         if blocks:

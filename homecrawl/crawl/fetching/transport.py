@@ -101,7 +101,7 @@ class _Connection(HTTPConnection):
         failure = OSError("no address")
         try:
             addresses = exchange.addresses(self.host, self.port)
-        except (OSError, UnicodeError):
+        except OSError, UnicodeError:
             raise NewConnectionError(self, "the host name was not found") from None
         for tried, address in enumerate(addresses):
             # A dead first address must leave time for the next.

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable
 from enum import IntEnum
-from typing import TypeVar
 
 import msgspec
 
@@ -11,8 +10,6 @@ from homecrawl.crawl.frontier.records import Priority, Record, State, Yield
 from homecrawl.reasons import Reason
 from homecrawl.storage.database import Database, Row, unpack
 from homecrawl.workspace import Workspace
-
-T = TypeVar("T")
 
 # A URL's id is its fingerprint as a signed number. The columns of `urls` beside `record` repeat
 # what the record holds, for the indexes.
@@ -117,7 +114,7 @@ def decode_record(data: object) -> Record:
     return unpack(_decode_record, data)
 
 
-def load_named(database: Database, name: str, kind: type[T]) -> T | None:
+def load_named[T](database: Database, name: str, kind: type[T]) -> T | None:
     data = database.value("SELECT value FROM named WHERE name = ?", (name,))
     return None if data is None else unpack(msgspec.msgpack.Decoder(kind).decode, data)
 

@@ -171,10 +171,10 @@ class Pattern(NamedTuple):
     features: tuple[Feature, ...] = ()
 
     @classmethod
-    def of_new_hosts(cls, url: str) -> "Pattern":
+    def of_new_hosts(cls, url: str) -> Pattern:
         return cls(f"{ANY}.{urls.domain(urls.hostname(url))}", f"/{DEEPER}")
 
-    def narrowed(self, features: Iterable[Feature]) -> "Pattern":
+    def narrowed(self, features: Iterable[Feature]) -> Pattern:
         return self._replace(features=tuple(dict.fromkeys([*self.features, *features])))
 
     def _path(self) -> str:

@@ -77,7 +77,7 @@ def retry_after(value: str, now: float) -> float:
     try:
         date = parsedate_tz(value)
         seconds = mktime_tz(date) - now + 1 if date else float(value)
-    except (ValueError, OverflowError):
+    except ValueError, OverflowError:
         seconds = math.nan
     return _UNREADABLE_RETRY_AFTER if math.isnan(seconds) else min(seconds, _LONGEST_RETRY_AFTER)
 

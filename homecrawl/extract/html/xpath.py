@@ -11,6 +11,7 @@ from functools import cache, cached_property
 from typing import Any
 
 from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser, LexborNode
+lazy import html5lib
 
 from homecrawl.extract.html.tree import lineage
 
@@ -90,8 +91,6 @@ def _quick_tree(source: str) -> LexborHTMLParser:
 
 
 def _browser_tree(source: str) -> Any:
-    import html5lib  # slow to import
-
     with warnings.catch_warnings(action="ignore"):  # about names that XML cannot hold
         source = _NOT_IN_XML.sub(" ", source)
         return html5lib.parse(source, treebuilder="lxml", namespaceHTMLElements=False)

@@ -60,7 +60,7 @@ class AnchorFiles:
         data = self._rows[start * _ANCHOR.itemsize : (start + count) * _ANCHOR.itemsize]
         rows = np.frombuffer(data, _ANCHOR).tolist()
         return [
-            naming.LinkText(self.line(text), pages, votes, is_shared)
+            naming.LinkText(self.line(text), pages, votes, bool(is_shared))
             for text, pages, votes, is_shared in rows
         ]
 

@@ -23,7 +23,7 @@ def day_of(summary: Summary) -> int:
     """The user may have redefined `date` as something else."""
     try:
         return date.fromisoformat(str(summary.fields["date"][0])).toordinal()
-    except (KeyError, ValueError):
+    except KeyError, ValueError:
         return UNDATED
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from itertools import islice
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -19,9 +19,7 @@ from homecrawl.index.tuning import Tuning
 from homecrawl.settings import Field
 from homecrawl.workers.memory import give_back_memory
 from homecrawl.workers.pool import batched
-
-if TYPE_CHECKING:  # the workers need not load it
-    from homecrawl.index.documents import Documents
+lazy from homecrawl.index.documents import Documents
 
 _BATCH_BYTES, _MOST_CHUNKS = 300_000, 90_000
 _PORTION_OF_WORKERS = {1: 1, 2: 1, 3: 0.6}  # of the usual spill and lexicon, to share the memory
@@ -40,7 +38,7 @@ class _Context(NamedTuple):
 
 
 def invert_documents(
-    work: Work, documents: "Documents", wanted: Flags, tuning: Tuning
+    work: Work, documents: Documents, wanted: Flags, tuning: Tuning
 ) -> list[spills.Spill]:
     """Returns spill files that hold the wanted documents. An earlier build's are used again."""
     if wanted.any():

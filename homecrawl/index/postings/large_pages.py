@@ -57,7 +57,7 @@ def _slices(document: Document) -> Iterator[Document]:
         rest, line = rest._replace(field_hashes=set(), equivalents=[]), end
 
 
-def _merge_terms(packed: list[bytes]) -> tuple[bytes, list["array[int]"]]:
+def _merge_terms(packed: list[bytes]) -> tuple[bytes, list[array[int]]]:
     """One sorted list from several, and where the terms of each are in it."""
 
     def numbered(number: int) -> Iterator[tuple[bytes, int]]:

@@ -189,7 +189,8 @@ def _blocks(placement: Placement, pages: Ints, rows: NDArray[np.void]) -> NDArra
 
 
 def _whole(values: NDArray[np.floating]) -> NDArray[np.uint32]:
-    return np.maximum(values + 0.5, 1).astype(np.uint32)
+    rounded: NDArray[np.uint32] = np.maximum(values + 0.5, 1).astype(np.uint32)
+    return rounded
 
 
 def merge(context: Context, part: WordRange | HashRange) -> Result:
@@ -247,7 +248,7 @@ def _ambiguous_accents(
     if not is_accented.any():
         return is_accented
     heads = list(map(vocabulary.head, keys))
-    word = np.cumsum([False, *map(operator.ne, heads, heads[1:])])
+    word = np.cumsum([False, *map(operator.ne, heads, heads[1:], strict=False)])
     pages = np.bincount(word, counts * ~(is_accented | is_equivalent))
     is_ambiguous: Flags = is_accented & (counts < pages[word])
     return is_ambiguous

@@ -89,7 +89,8 @@ def _describe_lines(documents: list[Document], found: Occurrences) -> _Lines:
 
 
 def _evidence_bits(evidence: NDArray[np.floating]) -> Details:
-    return np.clip(evidence * UNIT + 0.5, 1, _EVIDENCE.most).astype(np.uint32)
+    bits: Details = np.clip(evidence * UNIT + 0.5, 1, _EVIDENCE.most).astype(np.uint32)
+    return bits
 
 
 def _weigh(found: Occurrences, lines: _Lines, weights: Weights) -> Details:

@@ -30,10 +30,10 @@ class Size(NamedTuple):
         """The size that makes about this many files, within the bounds."""
         return int(min(self.most, max(self.least, total / self.files)))
 
-    def with_lower_top(self, portion: float) -> "Size":
+    def with_lower_top(self, portion: float) -> Size:
         return self._replace(most=max(self.least, int(self.most * portion)))
 
-    def smaller(self, times: int) -> "Size":
+    def smaller(self, times: int) -> Size:
         return Size(self.least // times, self.most // times, self.files)
 
 
@@ -53,7 +53,7 @@ class Layout(NamedTuple):
     heap: int = 20_000  # pages whose link texts are ranked at a time
     recent_share: float = 0.1  # of the base's pages that may change before a compaction
 
-    def for_recent(self) -> "Layout":
+    def for_recent(self) -> Layout:
         """A query reads a shard of each segment for each word, so the recent ones are small."""
         return self._replace(
             word_shard=self.word_shard.smaller(_RECENT_SHARDS),

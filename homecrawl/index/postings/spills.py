@@ -97,7 +97,7 @@ def shares(sizes: NDArray[np.integer], size: Size) -> Iterator[int]:
         start += count
 
 
-def sort_terms(words: NDArray[np.void], keys: list[AnyStr]) -> list[AnyStr]:
+def sort_terms[AnyStr: (bytes, str)](words: NDArray[np.void], keys: list[AnyStr]) -> list[AnyStr]:
     """Make each row's key a place in the sorted list of the keys in use, and return that."""
     is_used = np.zeros(len(keys), bool)
     is_used[words["key"]] = True

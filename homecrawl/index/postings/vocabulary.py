@@ -1,12 +1,12 @@
 """What readers need to find their way among the words: shard bounds, spellings, word endings."""
 
 import json
-import os
+import operator
 import zlib
 from bisect import bisect_left
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
-from itertools import islice
+from itertools import islice, takewhile
 
 import numpy as np
 import Stemmer
@@ -32,6 +32,11 @@ Spellings = dict[tuple[int, int], str]
 
 def head(key: bytes) -> bytes:
     return key.partition(b"\t")[0]
+
+
+def _common_length(one: str, other: str) -> int:
+    """Of the start that they share."""
+    return len(list(takewhile(bool, map(operator.eq, one, other, strict=False))))
 
 
 def places_of(wanted: Iterable[bytes], keys: Sequence[bytes]) -> list[int]:
@@ -63,7 +68,7 @@ def endings(aliases: Iterable[bytes]) -> Counter[tuple[str, str]]:
     found: Counter[tuple[str, str]] = Counter()
     for alias in aliases:
         form, _, stem = alias.decode().partition("\t")
-        shared = len(stem) if form.startswith(stem) else len(os.path.commonprefix([form, stem]))
+        shared = len(stem) if form.startswith(stem) else _common_length(form, stem)
         if 0 < len(form) - shared <= _LONGEST_ENDING:
             found[form[shared:], stem[shared:]] += 1
     return found
@@ -87,7 +92,7 @@ class Vocabulary:
 
     def add_shard(self, first: str, last: str, longest: int) -> int:
         """Returns its number. The bound is the shortest start of `first` that is past the last."""
-        self._firsts.append(first[: len(os.path.commonprefix([self._last, first])) + 1])
+        self._firsts.append(first[: _common_length(self._last, first) + 1])
         self._common.append(longest.bit_length())
         self._last = last
         for letter in filter(str.isalpha, first[:1] + last[:1]):

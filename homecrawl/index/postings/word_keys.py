@@ -29,7 +29,7 @@ def word_keys(tag: str, written: str, term: str) -> tuple[str, list[str]]:
 
 
 @cache
-def _only_stemmer(tag: str) -> "Stemmer.Stemmer | None":
+def _only_stemmer(tag: str) -> Stemmer.Stemmer | None:
     """The stemmer for a page's words in ASCII, if their stems are all that they are filed under."""
     language = language_for("a", tag)
     return None if language.compounds or language.beginnings else _snowball(language)
@@ -66,14 +66,14 @@ def _further_keys(language: Language, written: str, term: str, stem: str) -> Ite
         yield from (REVERSED + form[::-1] for form in (term, _without_ending(term, language)))
 
 
-def _snowball(language: Language) -> "Stemmer.Stemmer | None":
+def _snowball(language: Language) -> Stemmer.Stemmer | None:
     """The Latin words of a language that is not known at all are most likely English."""
     return _stemmer(language.stemmer) or (None if language.scripts else _stemmer("en"))
 
 
 @cache
-def _stemmer(code: str) -> "Stemmer.Stemmer | None":
+def _stemmer(code: str) -> Stemmer.Stemmer | None:
     try:
         return Stemmer.Stemmer(code, 0)
-    except (KeyError, UnicodeError):
+    except KeyError, UnicodeError:
         return None

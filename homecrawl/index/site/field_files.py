@@ -142,7 +142,7 @@ class FieldValues:
                 yield name, zlib.compress(text.encode())
 
 
-def _range_gaps(documents: "array[int]", place_of: Numbers, ids: Numbers) -> list[int]:
+def _range_gaps(documents: array[int], place_of: Numbers, ids: Numbers) -> list[int]:
     if len(documents) == 1:  # most values, so without the cost of numpy's calls
         place = place_of.item(documents[0])
         return [ids.item(place), 0] if place >= 0 else []

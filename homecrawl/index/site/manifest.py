@@ -10,7 +10,7 @@ from homecrawl.index import scoring
 from homecrawl.index.analysis import acronyms
 from homecrawl.index.languages import describe_languages
 from homecrawl.index.plan import Plan
-from homecrawl.index.postings.shards import encode_table
+from homecrawl.index.postings.shards import Ints, encode_table
 from homecrawl.index.request import Work
 from homecrawl.index.scoring import Weights
 from homecrawl.index.site.output import Output
@@ -61,7 +61,7 @@ def _variants_table(plan: Plan, ids: Numbers) -> bytes | None:
     language = np.zeros(len(ids), np.uint32)
     for number, (_, documents) in enumerate(by_language, 1):
         language[np.array(documents)] = number
-    columns = {
+    columns: dict[str, Ints] = {
         "gap": np.diff(ids[grouped], prepend=0),
         "group": np.argsort(np.argsort(firsts))[group],  # numbered as they come, which packs best
         "preference": plan.preferences[grouped],

@@ -39,7 +39,7 @@ class Placement(NamedTuple):
             np.save(folder / f"{name}.npy", column)
 
     @classmethod
-    def load(cls, folder: Path) -> "Placement":
+    def load(cls, folder: Path) -> Placement:
         """The files are mapped, so that all the workers share one copy."""
         return cls(*(np.asarray(np.load(folder / f"{name}.npy", "r")) for name in cls._fields))
 

@@ -111,7 +111,7 @@ export class Searcher {
   async search(query, options = {}) {
     let index = await this.open();
     if (index.files.loaded.size > FILES_IN_MEMORY) index = this.use(index.text);
-    for (let isLastTry = false; ; ) {
+    for (let isLastTry = false; ;) {
       try {
         return await answer(index, String(query), options, true);
       } catch (error) {
