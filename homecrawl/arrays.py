@@ -54,6 +54,21 @@ def offsets(sizes: NDArray[np.integer] | NDArray[np.bool_]) -> NDArray[np.int64]
     return edges
 
 
+def sums(values: NDArray[np.integer] | Flags, edges: NDArray[np.integer]) -> NDArray[np.uint32]:
+    """Of the groups with these `bounds`. `np.add.reduceat` is slower where they are short."""
+    running = np.zeros(len(values) + 1, np.uint32)  # it may wrap around, which a difference undoes
+    np.cumsum(values, dtype=np.uint32, out=running[1:])
+    totals: NDArray[np.uint32] = np.diff(running.take(edges))
+    return totals
+
+
+def group_numbers(edges: NDArray[np.integer]) -> NDArray[np.intp]:
+    """For groups with these `bounds`, of which none is empty, each row's group."""
+    steps = np.zeros(edges[-1], np.intp)
+    steps[edges[1:-1]] = 1
+    return steps.cumsum()
+
+
 def packed(high: NDArray[np.integer], low: NDArray[np.integer]) -> NDArray[np.uint64]:
     """Two columns of 32 bits as one, which sorts by both."""
     pairs = np.empty((len(high), 2), "<u4")

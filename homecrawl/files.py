@@ -47,6 +47,12 @@ def unquoted(word: str) -> str:
     return word[1:-1] if len(word) > 1 and word[0] in "\"'“‘" and word[-1] in "\"'”’" else word
 
 
+def read_bytes(path: str) -> bytes:
+    """Without a buffer or a Path, which cost more than the system calls do."""
+    with open(path, "rb", buffering=0) as file:
+        return file.readall()
+
+
 def write_bytes(path: str | Path, data: bytes, sync: bool = False) -> None:
     """Faster than `open` among many threads: it makes half as many system calls, and each one
     lets another thread take over."""

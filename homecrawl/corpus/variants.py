@@ -94,9 +94,8 @@ def _copy_keys(summary: Summary, repeated: Set[int]) -> tuple[int, int, int]:
     """Sums of the hashes of a page's own lines: all but counters; without its contact lines and
     dates too; and without its last sentence as well. Any other difference may be one of fact."""
     keys, outline = summary.variant_keys, summary.outline
-    own = outline.own_lines(Role.TEXT, repeated)
-    own = own.without(set(keys.counters)) if keys.counters else own
-    body = own.without(set(keys.sign_offs)) if keys.sign_offs else own
+    own = outline.own_lines(Role.TEXT, repeated).without(set(keys.counters))
+    body = own.without(set(keys.sign_offs))
     size = outline.middle_size + sum(body.sizes)
     if size < _SHORTEST_COPY:
         return 0, 0, 0

@@ -60,6 +60,7 @@ class UrlLanguage(NamedTuple):
     is_certain: bool  # /de-DE/ is, but /it/ or /hr/ may be a department
 
 
+@lru_cache(maxsize=100)
 def language_tag(written: str) -> str:
     """`pt-br` for `pt_BR`. Of several, the first."""
     return re.split(r"[,;\s]", written.strip().lower().replace("_", "-"), maxsplit=1)[0]

@@ -1,13 +1,13 @@
 """The entries of a listing: each a link to another page, with the text that stands under it."""
 
 import string
-import zlib
 from collections import defaultdict
 from collections.abc import Collection, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
 from msgspec import Struct
+from zlib_ng.zlib_ng import crc32
 
 from homecrawl import urls
 from homecrawl.extract.page import Link, Page, Section
@@ -39,7 +39,7 @@ class ListEntry(Struct, array_like=True, gc=False):
 def opening(text: str) -> int:
     """A hash of a text's start, which an excerpt shares with the passage that it is cut from."""
     words = text[:_OPENING_SEARCHED].lower().encode().split(None, _OPENING_WORDS)[:_OPENING_WORDS]
-    return zlib.crc32(b"".join(words).translate(None, _PUNCTUATION)[:_OPENING_BYTES])
+    return crc32(b"".join(words).translate(None, _PUNCTUATION)[:_OPENING_BYTES])
 
 
 def _links_to_others(page: Page, links: list[Link]) -> list[Link]:

@@ -1,7 +1,6 @@
 """What a verdict needs of a page, small enough to keep for every page of a crawl."""
 
 import re
-import zlib
 from array import array
 from collections import Counter
 from collections.abc import Iterator, Set
@@ -10,6 +9,7 @@ from itertools import compress, count
 from operator import not_
 
 from msgspec import Struct
+from zlib_ng.zlib_ng import crc32
 
 from homecrawl import urls
 from homecrawl.extract.html.features import LITTLE_TEXT
@@ -63,7 +63,7 @@ class OwnLines(Struct, gc=False):
     sizes: list[int]
 
     def without(self, unwanted: Set[int]) -> OwnLines:
-        if unwanted.isdisjoint(self.hashes):
+        if not unwanted or unwanted.isdisjoint(self.hashes):
             return self
         is_kept = list(map(not_, map(unwanted.__contains__, self.hashes)))
         return OwnLines(list(compress(self.hashes, is_kept)), list(compress(self.sizes, is_kept)))
@@ -136,11 +136,11 @@ def outline(page: Page) -> Outline:
     found = Outline(
         is_home(page.url),
         not (page.title or lines or page.links),
-        array("I", map(zlib.crc32, map(str.encode, lines))).tobytes(),
+        array("I", map(crc32, map(str.encode, lines))).tobytes(),
         _sizes(lines).tobytes(),
         bytes(roles),
         sum(map(len, between)),
-        sum(map(zlib.crc32, map(str.encode, between))),
+        sum(map(crc32, map(str.encode, between))),
         _kept_entries(page, main, main_size),
         features=page.features,
     )

@@ -1,9 +1,10 @@
 """The parts of a line that vary from one request to the next, or with the address asked for."""
 
 import re
-import zlib
 from functools import lru_cache
 from urllib.parse import unquote
+
+from zlib_ng.zlib_ng import crc32
 
 from homecrawl import urls
 
@@ -31,7 +32,7 @@ _SHORTEST_ECHO, _LONGEST_COUNTER = 4, 120  # characters
 
 
 def line_hash(line: str) -> int:
-    return zlib.crc32(line.encode())
+    return crc32(line.encode())
 
 
 def echoes(url: str) -> list[str]:

@@ -31,10 +31,14 @@ def html_files(root: Path) -> Iterator[str]:
         for name in names:
             stem, _, ending = name.rpartition(".")
             is_ours = f"{stem}.url" in present or (name == "index.html" and MANIFEST in present)
-            if ending.lower() in ("html", "htm") and not name.startswith(".") and not is_ours:
-                path = place / name
-                if path.is_file() and (not path.is_symlink() or is_published(path.resolve(), root)):
-                    yield prefix + name
+            is_page = ending.lower() in ("html", "htm") and not name.startswith(".")
+            if is_page and not is_ours and _is_served(os.path.join(folder, name), root):
+                yield prefix + name
+
+
+def _is_served(path: str, root: Path) -> bool:
+    is_inside = not os.path.islink(path) or is_published(Path(path).resolve(), root)
+    return is_inside and os.path.isfile(path)
 
 
 def is_published(path: Path, root: Path) -> bool:
@@ -56,11 +60,12 @@ class BuiltSite(Cache):
     def __init__(self, root: Path, folder: Path, most_bytes: int) -> None:
         super().__init__(folder)
         self.root, self._most_bytes = root, most_bytes
-        self._list, self._version = folder / "files.msgpack", 0
+        self._root_stem = os.path.join(root, "")
+        self._list, self._version = os.fspath(folder / "files.msgpack"), 0
 
     def keys(self) -> Iterator[str]:
         names = {urls.key(_url(name)): os.fsencode(name) for name in html_files(self.root)}
-        files.write_atomic(self._list, data := msgspec.msgpack.encode(names))
+        files.write_atomic(Path(self._list), data := msgspec.msgpack.encode(names))
         self._version = hash(data)
         return iter(names)
 
@@ -68,10 +73,13 @@ class BuiltSite(Cache):
         return os.fsdecode(_read_list(self._list, self._version)[key])
 
     def stamp(self, key: str) -> Stamp:
-        file = os.stat(os.path.join(self.root, self._name(key)))
+        file = os.stat(self._root_stem + self._name(key))
         # The change time too, since some generators give every build's files one date.
         mark = (file.st_mtime_ns * 31 + file.st_ctime_ns) * 31 + file.st_size
         return Stamp(mark % _LARGEST_MARK + 1, file.st_size, max(file.st_mtime_ns, 0))
+
+    def _files_of(self, key: str, file_type: str) -> list[str]:
+        return [self._root_stem + self._name(key)]
 
     def read_entry(self, key: str) -> Entry:
         name = self._name(key)
@@ -84,11 +92,11 @@ class BuiltSite(Cache):
 
     def body(self, entry: Entry) -> bytes:
         try:
-            return (self.root / self._name(urls.key(entry.url))).read_bytes()
+            return files.read_bytes(self._root_stem + self._name(urls.key(entry.url)))
         except FileNotFoundError:
             raise Damaged("the file has gone") from None
 
 
 @lru_cache(maxsize=1)
-def _read_list(path: Path, _version: int) -> dict[str, bytes]:
-    return msgspec.msgpack.decode(path.read_bytes(), type=dict[str, bytes])
+def _read_list(path: str, _version: int) -> dict[str, bytes]:
+    return msgspec.msgpack.decode(files.read_bytes(path), type=dict[str, bytes])

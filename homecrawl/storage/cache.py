@@ -70,6 +70,11 @@ class Entry(msgspec.Struct, omit_defaults=True, rename=lambda n: n.title().repla
     rendered: bool = False
 
     @property
+    def normal_url(self) -> str:
+        """A sidecar that another program wrote may spell its URL in any way."""
+        return self.url if self.format else urls.join(self.url) or self.url
+
+    @property
     def has_body(self) -> bool:
         return self.body != "none"
 
@@ -136,11 +141,6 @@ def digest(body: bytes) -> str:
     return f"sha1:{hashlib.sha1(body, usedforsecurity=False).hexdigest()}"
 
 
-def _read(path: str) -> bytes:
-    with open(path, "rb", buffering=0) as file:
-        return file.readall()
-
-
 class Cache:
     """A folder of pairs."""
 
@@ -175,18 +175,21 @@ class Cache:
 
     def read_ahead(self, key: str, file_type: str) -> None:
         """Have the disk start on a page that is about to be read, where the system can."""
-        for ending in ("url", file_type) if hasattr(os, "posix_fadvise") else ():
+        for path in self._files_of(key, file_type) if hasattr(os, "posix_fadvise") else ():
             with suppress(OSError):
-                file = os.open(f"{self._stem}{key}.{ending}", os.O_RDONLY)
+                file = os.open(path, os.O_RDONLY)
                 try:
                     os.posix_fadvise(file, 0, 0, os.POSIX_FADV_WILLNEED)
                 finally:
                     os.close(file)
 
+    def _files_of(self, key: str, file_type: str) -> list[str]:
+        return [f"{self._stem}{key}.url", f"{self._stem}{key}.{file_type}"]
+
     def read_entry(self, key: str) -> Entry | None:
         """None if there is no sidecar; raises Damaged."""
         try:
-            entry = Entry.decode(_read(f"{self._stem}{key}.url"))
+            entry = Entry.decode(files.read_bytes(f"{self._stem}{key}.url"))
         except FileNotFoundError:
             return None
         if urls.key(entry.url) != key:
@@ -210,7 +213,7 @@ class Cache:
 
     def body(self, entry: Entry) -> bytes:
         try:
-            body = _read(f"{self._stem}{urls.key(entry.url)}.{entry.body}")
+            body = files.read_bytes(f"{self._stem}{urls.key(entry.url)}.{entry.body}")
         except FileNotFoundError:
             raise Damaged("the body is missing") from None
         if digest(body) != entry.digest if entry.digest else not body:
@@ -246,10 +249,10 @@ class Cache:
         os.makedirs(self._incoming, exist_ok=True)
         for name in filter(_NAME.fullmatch, os.listdir(self._incoming)):
             with suppress(Damaged):
-                entry = Entry.decode(_read(self._incoming + name))
+                entry = Entry.decode(files.read_bytes(self._incoming + name))
                 body = f"{name[:32]}.{entry.body}"
                 with suppress(FileNotFoundError):
-                    if digest(_read(self._incoming + body)) == entry.digest:
+                    if digest(files.read_bytes(self._incoming + body)) == entry.digest:
                         self._promote(body)
                 if entry.format and (not entry.has_body or self.is_whole(entry)):
                     self._promote(name)

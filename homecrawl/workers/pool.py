@@ -66,7 +66,7 @@ class Pool:
         worker.close()
 
     def _release(self, worker: Process, most_memory: int) -> None:
-        if worker.memory() < most_memory:
+        if worker.memory() < most_memory or worker.shrink() < most_memory:
             self._idle.put(worker)
         else:
             self._retire(worker)

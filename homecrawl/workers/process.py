@@ -20,6 +20,7 @@ from homecrawl.errors import Refused
 from homecrawl.reasons import Reason
 from homecrawl.settings import MB, Limits
 from homecrawl.workers.child import IMPORTING
+from homecrawl.workers.memory import give_back_memory_as_a_job
 
 _MEMORY_PER_BYTE = 40  # what a tree and its text may take beside the page's own size
 _USUAL_BODY_MB = Limits().body_mb  # no compressed file counts as larger than the largest page
@@ -106,6 +107,12 @@ class Process:
         with suppress(psutil.Error):
             return sum(process.memory_info().rss for process in self._family())
         return 0
+
+    def shrink(self) -> int:
+        """Have an idle worker give back what it has freed. Returns its memory after that."""
+        if self.send(give_back_memory_as_a_job, None, [None]):
+            self.receive()
+        return self.memory()
 
     def _family(self) -> list[psutil.Process]:
         """On Windows, a virtual environment's python.exe only launches the real one."""

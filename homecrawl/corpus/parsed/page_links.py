@@ -1,11 +1,11 @@
 """A page's links as columns, which the link analysis joins for many pages without a loop."""
 
-import zlib
 from array import array
 from enum import IntFlag
 from itertools import count
 
 import msgspec
+from zlib_ng.zlib_ng import crc32
 
 from homecrawl import urls
 from homecrawl.extract.page import Link
@@ -42,7 +42,7 @@ class PageLinks(msgspec.Struct, array_like=True, gc=False):
         numbers = dict(zip(dict.fromkeys(linked), count()))
         rows = [0] * (len(LINK_COLUMNS) * len(links))
         rows[::3] = map(numbers.__getitem__, linked)
-        rows[1::3] = map(zlib.crc32, map(str.encode, texts))
+        rows[1::3] = map(crc32, map(str.encode, texts))
         rows[2::3] = [
             (FRAGMENT if link.fragment else 0)
             | (MENU if link.menu else 0)

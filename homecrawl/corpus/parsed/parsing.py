@@ -5,7 +5,7 @@ from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
-from homecrawl import __version__, urls
+from homecrawl import __version__
 from homecrawl.errors import HomecrawlError, Refused
 from homecrawl.extract import file_types
 from homecrawl.extract.html.decoding import decode_html
@@ -76,7 +76,7 @@ def _remembering(rewrite: Rewrite) -> Callable[[str], str]:
 
 def to_page(reading: Reading, entry: Entry, body: bytes) -> Page:
     """Raises Refused for a page past a limit, or a document that cannot be read."""
-    url, settings = urls.join(entry.url) or entry.url, reading.settings
+    url, settings = entry.normal_url, reading.settings
     if entry.body == file_types.HTML:
         tree = Tree(url, decode_html(url, entry.content_type, body), entry.x_robots_tag)
         page = read_html(tree, settings)

@@ -1,8 +1,7 @@
 """A cached pair as a row of the page store. A build makes them, and so does a crawl with time."""
 
-import zlib
-
 import msgspec
+from zlib_ng.zlib_ng import crc32
 
 from homecrawl import urls
 from homecrawl.corpus.parsed.page_store import Row, page_id
@@ -24,12 +23,11 @@ def row_stamp(reading: Reading, stamp: Stamp) -> int:
 def basis_of(reading: Reading, entry: Entry, body: bytes) -> str:
     """Changes when the pair's content or the settings do."""
     facts = entry.content_type, entry.x_robots_tag, entry.location, entry.problem, entry.login
-    return signature(reading.signature, entry.url, entry.digest or zlib.crc32(body), facts)
+    return signature(reading.signature, entry.url, entry.digest or crc32(body), facts)
 
 
 def summary_of_sidecar(entry: Entry, basis: str) -> Summary:
-    url = entry.url if entry.format else urls.join(entry.url) or entry.url
-    key = urls.key(entry.url)
+    url, key = entry.normal_url, urls.key(entry.url)
     return Summary(url, key, basis, entry.body, entry.refusal, entry.location, entry.login)
 
 

@@ -1,10 +1,10 @@
 """What the passes over the whole corpus need of a page, packed so that its text stays on disk."""
 
 import hashlib
-import zlib
 from array import array
 
 import msgspec
+from zlib_ng.zlib_ng import crc32
 
 from homecrawl.corpus.parsed.page_links import PageLinks
 from homecrawl.corpus.parsed.variant_keys import VariantKeys, variant_keys
@@ -61,7 +61,7 @@ class Summary(msgspec.Struct, array_like=True, gc=False):
         self.text_size = len(text)
         self.text_hash = _hash(msgspec.msgpack.encode((page.title, page.fields)), text)
         self.link_size = sum([len(link.text) + 1 for link in page.links if not link.menu])
-        self.description_hash = zlib.crc32(page.description.encode())
+        self.description_hash = crc32(page.description.encode())
         if self.file_type == HTML:  # a document has no template, and is always content
             self.outline = outline(page)
         self.variant_keys = variant_keys(page, has_entries=bool(self.outline.entries))

@@ -1,7 +1,7 @@
 """Where a page's links lead, and what they are called."""
 
 import re
-from collections.abc import Container
+from collections.abc import Container, Iterable
 from functools import lru_cache
 
 from selectolax.lexbor import LexborNode
@@ -79,16 +79,15 @@ def link_targets(tree: Tree) -> list[str]:
     return [url for url in dict.fromkeys(found + _embedded(tree)) if url and url != tree.page.url]
 
 
-def named_links(tree: Tree, in_menu: Container[int]) -> list[Link]:
-    """The distinct links with their texts. Takes heading permalinks (¶) out of the tree."""
+def named_links(tree: Tree, texts: Iterable[str], in_menu: Container[int]) -> list[Link]:
+    """The distinct links, given the text of each. Takes heading permalinks (¶) out of the tree."""
     resolver, own = _resolver(tree), tree.page.url
     links: dict[tuple[str, str], Link] = {}
     permalinks = []
-    for node in tree.links:
+    for node, text in zip(tree.links, texts, strict=True):
         attributes = node.attributes
         if not (href := attributes.get("href")):
             continue
-        text = node.text_lexbor()
         if href[0] == "#":
             if len(text) == 1 and not text.isalnum():
                 permalinks.append(node)
@@ -107,16 +106,12 @@ def named_links(tree: Tree, in_menu: Container[int]) -> list[Link]:
             text[:LONGEST_TEXT] if is_plain else _link_text(node, url, text),
             fragment != "",
             node.mem_id in in_menu,
-            "rel" not in attributes or _is_a_vote(attributes["rel"]),
+            not (rel := attributes.get("rel")) or _NO_VOTE.isdisjoint(rel.lower().split()),
         )
     resolver.trim()
     for node in permalinks:
         node.decompose(recursive=False)
     return [*links.values(), *(Link(url) for url in _embedded(tree) if url and url != own)]
-
-
-def _is_a_vote(rel: str | None) -> bool:
-    return not rel or _NO_VOTE.isdisjoint(rel.lower().split())
 
 
 def _link_text(node: LexborNode, url: str, text: str) -> str:

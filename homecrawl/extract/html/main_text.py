@@ -14,8 +14,9 @@ from homecrawl.extract.html.tree import Tree, lineage, visible_length, without_s
 from homecrawl.extract.line_fates import Fate, apply_fates
 from homecrawl.extract.page import PROSE_LENGTH, Section
 
-_SECONDARY_SPAN = re.compile(
-    f"{marks.region_mark(marks.SECONDARY_START)}.*?{marks.region_mark(marks.SECONDARY_END)}", re.S
+_SECONDARY_SPAN = re.compile(  # from one mark to the next, which is faster than `.*?`
+    f"{marks.region_mark(marks.SECONDARY_START)}(?:{marks.START}?+[^{marks.START}]*+)*?"
+    f"{marks.region_mark(marks.SECONDARY_END)}"
 )
 _SMALL_PRINT = re.compile(
     r"\n(?:\(?©|Copyright (?:©|\(c\)|\d{4})|\(?(?:Photo|Foto|Image|Bild|Credit)s?(?: credit)?:"
@@ -163,6 +164,8 @@ def demote_small_print(sections: list[Section]) -> list[Section]:
     """Mark the lines that are credits, copyright notices, counters or the labels of adverts."""
     if sum(len(section.text) for section in sections) > _LARGEST_SEARCHED:
         return sections
+    if not _SMALL_PRINT.search("\n".join(["", *[s.text for s in sections if not s.is_secondary]])):
+        return sections  # most pages, in one search
     found: list[Section] = []
     for section in sections:
         if section.is_secondary or not _SMALL_PRINT.search(f"\n{section.text}"):

@@ -5,9 +5,10 @@ later, by comparing the site's pages.
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from enum import Enum, auto
 from functools import cached_property, lru_cache
+from operator import attrgetter
 from typing import NamedTuple
 
 from selectolax.lexbor import LexborNode
@@ -77,6 +78,7 @@ _DESCRIPTIVE_CLASS = re.compile(
     r"|has-|with-|no-|is-|elementor-widget)\S*"
 )
 _CAMEL_HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])")
+_ID = attrgetter("mem_id")
 _LONGEST_ID = 24  # a longer one is made from the words of a heading
 _NEVER_AROUND_THE_TITLE = "footer", "aside", "nav"
 _CONTENT_TAGS = "article", "main", "section"
@@ -123,15 +125,11 @@ def _is_section_of_a_manual(node: LexborNode, name: str) -> bool:
     return name.isupper() or "sect" in (node.attributes.get("class") or "")
 
 
-def _total_length(nodes: list[LexborNode]) -> int:
-    return visible_length("".join(map(LexborNode.text_lexbor, nodes)))
-
-
 class _PageText:
     """Measures the page only as far as a question needs."""
 
-    def __init__(self, tree: Tree) -> None:
-        self._root, self._links, self.has_main = tree.root, tree.links, tree.main is not None
+    def __init__(self, tree: Tree, link_texts: Mapping[int, str]) -> None:
+        self._root, self._link_texts, self.has_main = tree.root, link_texts, tree.main is not None
 
     @cached_property
     def _text(self) -> str:
@@ -143,29 +141,33 @@ class _PageText:
 
     @cached_property
     def unlinked_length(self) -> int:
-        return self._length - _total_length(self._links)
+        return self._length - visible_length("".join(self._link_texts.values()))
+
+    def linked_length(self, nodes: list[int]) -> int:
+        """Of the links among the nodes with these ids."""
+        return visible_length("".join(filter(None, map(self._link_texts.get, nodes))))
 
     def exceeds(self, length: int) -> bool:
         return visible_length(self._text[: 8 * length]) > length or self._length > length
 
 
-def find_regions(tree: Tree) -> Regions:
-    regions, page = Regions([], [], [], set()), _PageText(tree)
+def find_regions(tree: Tree, link_texts: Mapping[int, str]) -> Regions:
+    """`link_texts` is by node id."""
+    regions, page = Regions([], [], [], set()), _PageText(tree, link_texts)
     in_navigation: set[int] = set()
     in_secondary: set[int] = set()
     around_main = {node.mem_id for node in lineage(tree.main)}
     around_heading = {n.mem_id for heading in _main_headings(tree) for n in lineage(heading)}
     for node in tree.boxes + tree.paragraphs:
-        hint = _hint(node)
-        if hint is None or node.mem_id in in_navigation:
+        if node.mem_id in in_navigation or (hint := _hint(node)) is None:
             continue
         # An unclosed <nav>, or a wrapper around the whole page, holds the main text too.
         if node.mem_id in around_main or (node.mem_id in around_heading and node.tag != "nav"):
             continue
         if node.mem_id in in_secondary and hint not in _MAY_BE_NAVIGATION:
             continue
-        length = visible_length(node.text_lexbor())
-        linked = _total_length(node.css("a")) if length else 0
+        members = list(map(_ID, node.traverse()))
+        length, linked = visible_length(node.text_lexbor()), page.linked_length(members)
         is_links = 2 * linked >= length > 0
         if _is_navigation(node, hint, length, linked, page):
             found, inside = regions.navigation, in_navigation
@@ -175,7 +177,6 @@ def find_regions(tree: Tree) -> Regions:
             found = regions.additions if hint is Hint.ADDITION else regions.margins
             inside = in_secondary
         found.append(node)
-        members = [child.mem_id for child in node.traverse()]
         inside.update(members)
         if is_links or found is regions.navigation:
             regions.menu_nodes.update(members)

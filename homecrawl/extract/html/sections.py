@@ -1,6 +1,7 @@
 """A page's text, block by block, under its headings."""
 
 import re
+from collections.abc import Iterator
 
 from selectolax.lexbor import LexborNode
 
@@ -15,7 +16,6 @@ _LEVELS = {"h1": 1, "h2": 2, "h3": 3, "h4": 4}
 _LAST_SECTION_MARK = ord(CONTENT_END)
 _BLANK_CONTROLS = bytes(32 if _LAST_SECTION_MARK < b < 32 or b == 127 else b for b in range(256))
 _C1_START, _C1_CONTROL = b"\xc2", re.compile(rb"\xc2[\x80-\x9f]")
-_SPACES = re.compile(rb"  +")
 _NO_BREAK_SPACE, _ZERO_WIDTH_SPACE = "\u00a0", "\u200b"
 _STRAY_MARKS = re.compile(f"[{START}-{CONTENT_END}]")
 _CONTENT_MARK = re.compile(f"([{CONTENT_START}{CONTENT_END}])")
@@ -24,22 +24,22 @@ _MARKED_LINK = re.compile(
 )
 _SECTION_LABEL = re.compile(f"{START}[^{HEADING}]*{HEADING}")
 _WORD_CHARACTER = re.compile(r"[^\W_]")
+_CONTACTS = "mailto:", "tel:"
 _ANCESTORS_FOR_ANCHOR = 4
 
 
 def mark_blocks(tree: Tree) -> None:
     start = BREAK.encode()
     for node in tree.items:
-        node.insert_before(start)
+        marks.insert_before(node, start)
     marks.surround(tree.blocks + tree.paragraphs + tree.boxes, BREAK, BREAK)
 
 
 def mark_menu_links(margins: list[LexborNode]) -> None:
     """So that lines of nothing but links can be left out. An e-mail address is text."""
-    for margin in margins:
-        for link in margin.css("a[href]"):
-            if not link.attrs.sget("href").startswith(("mailto:", "tel:")):
-                marks.surround([link], marks.LINK_START, marks.LINK_END)
+    links = (link for margin in margins for link in margin.css("a[href]"))
+    to_pages = [link for link in links if not link.attrs.sget("href").startswith(_CONTACTS)]
+    marks.surround(to_pages, marks.LINK_START, marks.LINK_END)
 
 
 def read_sections(tree: Tree, rule: PageRule) -> list[Section]:
@@ -52,8 +52,9 @@ def read_sections(tree: Tree, rule: PageRule) -> list[Section]:
     )
     for level, node in headings:
         if level or not rule.content:
-            node.insert_before(f"{opening}{level}{node.id or _anchor(node, level)}{HEADING}")
-            node.insert_after(closing)
+            label = f"{opening}{level}{node.id or _anchor(node, level)}{HEADING}"
+            marks.insert_before(node, label.encode())
+            marks.insert_after(node, closing.encode())
     if rule.content:
         marks.surround(tree.document.css(rule.content), CONTENT_START, CONTENT_END)
     elif main := tree.main or tree.document.css_first("article"):
@@ -148,8 +149,12 @@ def _as_lines(text: str) -> str:
     data = text.encode().translate(_BLANK_CONTROLS)
     if _C1_START in data:
         data = _C1_CONTROL.sub(b" ", data)
-    lines = filter(None, map(bytes.strip, data.split(BREAK.encode())))
-    return _SPACES.sub(b" ", b"\n".join(lines)).decode()
+    data = b"\n".join(_stripped_parts(data, BREAK.encode()))
+    return b" ".join(_stripped_parts(data, b"  ")).decode()
+
+
+def _stripped_parts(data: bytes, separator: bytes) -> Iterator[bytes]:
+    return filter(None, map(bytes.strip, data.split(separator)))
 
 
 def _split(text: str) -> list[Section]:
@@ -162,7 +167,7 @@ def _split(text: str) -> list[Section]:
         if len(heading) > LONGEST_HEADING:  # never closed, or a paragraph set in big type
             cut = max(heading.find("\n", 1, LONGEST_HEADING), 0)
             heading, body = heading[:cut], f"{heading[cut:]}\n{body}"
-        heading, body = heading and _tidy(heading).replace("\n", " "), body and _tidy(body)
+        heading, body = _tidy(heading).replace("\n", " "), _tidy(body)
         if heading and "1" <= label[:1] <= str(TERM):
             level, anchor = int(label[0]), label[1:].replace("\n", "")
             sections.append(Section(level, anchor, heading, body, in_main, secondary_depth > 0))

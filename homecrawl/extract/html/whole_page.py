@@ -59,8 +59,9 @@ def _read_text_and_links(tree: Tree, rule: PageRule) -> None:
     page = tree.page
     unwanted = [node for selector in rule.excluded for node in tree.document.css(selector)]
     apart = drop_unseen(tree)
-    regions = find_regions(tree)
-    page.links = named_links(tree, regions.menu_nodes)
+    raw_texts = {node.mem_id: node.text_lexbor() for node in tree.links}
+    regions = find_regions(tree, raw_texts)
+    page.links = named_links(tree, raw_texts.values(), regions.menu_nodes)
     _remove(unwanted + tree.frames)
     if rule.content:  # whoever names the content knows better than our guesses
         page.sections = read_sections(tree, rule)

@@ -76,7 +76,7 @@ def _is_menu(line: _Line, link_texts: frozenset[str]) -> bool:
     if len(items) > 1 and sum(item not in link_texts for item in items) <= 1:
         return max(map(len, items)) < _LONGEST_ITEM
     unlinked = line.text
-    for text in sorted((text for text in link_texts if text in line.text), key=len, reverse=True):
+    for text in sorted(filter(line.text.__contains__, link_texts), key=len, reverse=True):
         unlinked = unlinked.replace(text, "")
     return not any(map(str.isalnum, unlinked))
 

@@ -26,6 +26,7 @@ _IN_TOKENS = b"\0\1\n+#" + _OPERATOR_MARK + _JOINERS
 _SPACE_OUT = bytes(b if b > 127 or chr(b).isalnum() or b in _IN_TOKENS else 32 for b in range(256))
 _THOUSANDS = re.compile(words.THOUSANDS.encode())  # the one comma that is within a token
 _OPERATOR = re.compile(words.OPERATOR.encode())
+_IS_SIGN = bytes(_OPERATOR.match(bytes([b, b])) is not None for b in range(256))
 _SPECIAL_NAME = re.compile(words.SPECIAL_NAME)
 # A code is a form's number, and in its lowest bits the role that the form has in its token.
 _WORD, _WHOLE, _PART = range(3)
@@ -45,6 +46,15 @@ class Occurrences(NamedTuple):
     passage_of_line: NDArray[np.int32]
     tokens_in_line: NDArray[np.intp]
     is_inner: NDArray[np.bool_]  # a word of a compound
+
+
+def _with_operator_chunks(data: bytes) -> bytes:
+    """The regex is tried only where two signs meet, since its own search is slow."""
+    signs, parts, done = data.translate(_IS_SIGN), list[bytes](), 0
+    while (start := signs.find(b"\1\1", done)) >= 0 and (operator := _OPERATOR.match(data, start)):
+        parts += data[done:start], _with_its_chunk(operator)
+        done = operator.end()
+    return b"".join([*parts, data[done:]])
 
 
 def _with_its_chunk(operator: re.Match[bytes]) -> bytes:
@@ -110,7 +120,7 @@ class Lexicon(dict[bytes, bytes]):
         else:
             for name in _SPECIAL_NAME.findall(text) if "__" in text else ():
                 codes.append(forms[name.lower()] | _WHOLE)
-            for token in words.tokens(text):
+            for token in [text] if chunk.isalnum() else words.tokens(text):
                 its_words = words.words(token)
                 for role, found in enumerate((its_words, *words.extras(token, its_words))):
                     for word in found:
@@ -123,7 +133,7 @@ class Lexicon(dict[bytes, bytes]):
     def read(self, text: str) -> Occurrences:
         """`text` is passages joined by PASSAGE_BREAK, each of one line or more."""
         data = _THOUSANDS.sub(b"_", text.encode().replace(_OPERATOR_MARK, b" "))
-        data = _OPERATOR.sub(_with_its_chunk, data).translate(_SPACE_OUT).replace(b"\n", b" \0 ")
+        data = _with_operator_chunks(data).translate(_SPACE_OUT).replace(b"\n", b" \0 ")
         found = [b"".join(map(self.__getitem__, part)) for part in _split_in_slices(data)]
         chunks = np.frombuffer(b"".join(found), "<i4")
         starts = np.array(self._starts)

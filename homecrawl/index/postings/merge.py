@@ -153,7 +153,7 @@ class _Merged:
         placement, weights = _placement(context.placement), context.weights
         page = np.repeat(context.spill_starts[:-1].astype(np.int32), by_spill) + rows["page"]
         ids = placement.ids[page]
-        order = np.argsort(packed(rows["key"], ids))
+        order = np.argsort(packed(rows["key"], ids), kind="stable")  # it merges the spills' runs
         order = order[ids[order] >= 0]
         self.ids, self.edges = ids[order], bounds(rows["key"][order])
         self.keys, self.counts = rows["key"][order[self.edges[:-1]]], np.diff(self.edges)

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from homecrawl import words
-from homecrawl.arrays import BitField, bounds, offsets, packed, places
+from homecrawl.arrays import BitField, bounds, group_numbers, offsets, packed, places, sums
 from homecrawl.index import scoring
 from homecrawl.index.analysis.document import Document
 from homecrawl.index.analysis.link_texts import VOTE_STEPS
@@ -206,47 +206,64 @@ def _rows(weights: Weights, parts: list[Packed], further: Packed) -> NDArray[np.
     found = np.concatenate([*parts, further])
     parts.clear()
     found.sort()
-    details, keys = found.view("<u4").reshape(-1, 2).T
-    # First one sum for each channel of each piece.
+    # First one sum for each channel of each piece. Its last occurrence is a written one if any is.
     starts = bounds(found >> _CHANNEL.shift)
-    evidence = np.add.reduceat(_EVIDENCE.read(details), starts[:-1]).astype(np.uint32)
-    count, last = np.diff(starts).astype(np.uint32), found[starts[1:] - 1]
-    channel = _CHANNEL.read(last).astype(np.uint8)
+    evidence = sums(_EVIDENCE.read(found.astype(np.uint32)), starts)
+    count, last = np.diff(starts).astype(np.uint32), found.take(starts[1:] - 1)
+    details = last.astype(np.uint32)
+    channel = _CHANNEL.read(details).astype(np.uint8)
     # Then one row for each page.
     edges = bounds(last >> _PAGE.shift)
-    first = edges[:-1]
+    row, first = group_numbers(edges), last.take(edges[:-1])
     rows = np.zeros(len(first), spills.ROW)
-    rows["key"], rows["page"] = keys[starts[first]], _PAGE.read(last[first])
-    rows["is_written"] = _WRITTEN.read(np.bitwise_or.reduceat(last, first))
-    in_body = np.where(channel == Channel.BODY, evidence, count * UNIT * (channel <= Channel.NAMES))
-    rows["frequency"] = np.minimum(np.add.reduceat(in_body, first), np.iinfo(np.uint16).max)
-    rows["piece"], rows["headed"] = _best_pieces(last, channel, evidence)
-    special = np.flatnonzero(channel)
-    row = np.repeat(np.arange(len(rows)), np.diff(edges))[special]
-    cells, which = np.unique(row * len(Channel) + channel[special], return_inverse=True)
-    row, cell_channel = np.divmod(cells, len(Channel))
-    points = scoring.saturate(weights, cell_channel, np.bincount(which, evidence[special]) / UNIT)
-    steps = np.bincount(row, points, len(rows)) / spills.FIELD_STEP
-    rows["fields"] = np.minimum(steps + 0.5, np.iinfo(np.uint8).max)
+    rows["key"], rows["page"] = first >> _KEY.shift, _PAGE.read(first)
+    rows["is_written"] = sums(_WRITTEN.read(details), edges)
+    special = np.flatnonzero(channel)  # outside the body
+    in_body, its_channel = evidence.copy(), channel.take(special)
+    in_body[special] = count.take(special) * UNIT * (its_channel <= Channel.NAMES)
+    rows["frequency"] = np.minimum(sums(in_body, edges), np.iinfo(np.uint16).max)
+    _add_field_points(rows, weights, row.take(special), its_channel, evidence.take(special))
+    _add_best_pieces(rows, last, row, channel, evidence)
     return rows
 
 
-def _best_pieces(
-    found: Packed, channel: NDArray[np.uint8], evidence: NDArray[np.uint32]
-) -> tuple[Packed, Packed]:
+def _add_field_points(
+    rows: NDArray[np.void],
+    weights: Weights,
+    row: NDArray[np.intp],
+    channel: NDArray[np.uint8],
+    evidence: NDArray[np.uint32],
+) -> None:
+    """Each channel outside the body saturates by itself, whichever pieces its evidence is in."""
+    edges = bounds(row)
+    totals = np.bincount(group_numbers(edges) * len(Channel) + channel, evidence)
+    cells = np.flatnonzero(totals)
+    place, cell_channel = np.divmod(cells, len(Channel))
+    points = scoring.saturate(weights, cell_channel, totals.take(cells) / UNIT)
+    steps = np.bincount(place, points, len(edges) - 1) / spills.FIELD_STEP
+    rows["fields"][row.take(edges[:-1])] = np.minimum(steps + 0.5, np.iinfo(np.uint8).max)
+
+
+def _add_best_pieces(
+    rows: NDArray[np.void],
+    found: Packed,
+    row: NDArray[np.intp],
+    channel: NDArray[np.uint8],
+    evidence: NDArray[np.uint32],
+) -> None:
     """For each key and page, the piece with the most pull, and the `headed` pieces that come next.
     Of pieces with the same pull, the first wins."""
-    starts = bounds(found >> _PIECE.shift)[:-1]
-    pull = np.add.reduceat(evidence * _PULL_BY_CHANNEL[channel], starts).astype(np.uint64)
-    ranked = pull << _PIECE.width | _PIECE.read(~found[starts])
-    edges = bounds(found[starts] >> _PAGE.shift)
-    best = np.maximum.reduceat(ranked, edges[:-1])
-    row = np.repeat(np.arange(len(best)), np.diff(edges))
-    has_heading = np.logical_or.reduceat(channel == Channel.HEADINGS, starts)
-    others = np.flatnonzero(has_heading & (ranked != best[row]))
+    edges = bounds(found >> _PIECE.shift)
+    piece, row = _PIECE.read(found.take(edges[:-1])), row.take(edges[:-1])
+    pull = sums(evidence * _PULL_BY_CHANNEL.take(channel), edges).astype(np.uint64)
+    ranked = pull << _PIECE.width | (_PIECE.most - piece)
+    best = np.zeros(len(rows), np.uint64)
+    np.maximum.at(best, row, ranked)
+    rows["piece"] = _PIECE.most - (best & _PIECE.most)
+    others = np.flatnonzero(sums(channel == Channel.HEADINGS, edges))
+    others = others[ranked[others] != best[row[others]]]
     others = others[np.lexsort((~ranked[others], row[others]))]
-    headed = np.zeros((len(best), *spills.ROW["headed"].shape), np.uint64)
     place = places(bounds(row[others]))
-    others, place = others[place < headed.shape[1]], place[place < headed.shape[1]]
-    headed[row[others], place] = (~ranked[others] & np.uint64(_PIECE.most)) + 1
-    return ~best & np.uint64(_PIECE.most), headed
+    has_room = place < rows["headed"].shape[1]
+    others = others[has_room]
+    rows["headed"][row[others], place[has_room]] = piece[others] + 1

@@ -43,8 +43,7 @@ def take_inventory(out: Path) -> Inventory:
         tally, stem = Tally(), os.path.join(out, folder, "")
         with suppress(OSError):
             for name in filter(_FILE_NAME.fullmatch, os.listdir(stem)):
-                with open(stem + name, "rb", buffering=0) as file:
-                    tally.count(name, file.read())
+                tally.count(name, files.read_bytes(stem + name))
         if tally.files:
             inventory[folder] = tally
     return inventory

@@ -4,14 +4,15 @@ import json
 import zlib
 from array import array
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from functools import lru_cache
+from itertools import pairwise
 
 import numpy as np
 from numpy.typing import NDArray
 
 from homecrawl import urls, words
-from homecrawl.arrays import Hashes, Numbers, distinct
+from homecrawl.arrays import Hashes, Numbers, bounds, distinct, packed
 from homecrawl.corpus.parsed.catalog import Catalog
 from homecrawl.errors import UsageError
 from homecrawl.extract.fields import DEFAULT_FIELDS, as_text
@@ -132,25 +133,24 @@ class FieldValues:
         place_of = np.full(len(self.addresses), -1, np.int32)
         place_of[documents] = np.arange(len(documents))
         for name, values in sorted(self._documents.items()):
-            rows = sorted(
-                (value, *gaps)
-                for value, listed in values.items()
-                if (gaps := _range_gaps(listed, place_of, ids))
-            )
-            if rows:
+            ranges = zip(values, _range_gaps(values.values(), place_of, ids), strict=True)
+            if rows := sorted([(value, *gaps) for value, gaps in ranges if gaps]):
                 text = json.dumps(rows, ensure_ascii=False, separators=(",", ":"))
                 yield name, zlib.compress(text.encode())
 
 
-def _range_gaps(documents: array[int], place_of: Numbers, ids: Numbers) -> list[int]:
-    if len(documents) == 1:  # most values, so without the cost of numpy's calls
-        place = place_of.item(documents[0])
-        return [ids.item(place), 0] if place >= 0 else []
-    places = place_of[np.frombuffer(documents, np.uint32)]
-    if not len(places := places[places >= 0]):
-        return []
-    places = distinct(places)
-    breaks = np.flatnonzero(np.diff(places) > 1)
-    ends = np.stack([places[np.r_[0, breaks + 1]], places[np.r_[breaks, -1]]], 1)
-    gaps: list[int] = np.diff(ids[ends.ravel()], prepend=0).tolist()
-    return gaps
+def _range_gaps(
+    by_value: Collection[array[int]], place_of: Numbers, ids: Numbers
+) -> Iterator[list[int]]:
+    """For each value, given its documents. A field can have as many values as there are pages, so
+    numpy takes them all at once."""
+    value = np.repeat(np.arange(len(by_value), dtype=np.int32), list(map(len, by_value)))
+    place = place_of[np.frombuffer(b"".join(by_value), np.uint32)]
+    pairs = distinct(packed(value, place)[place >= 0])
+    place, value = pairs.view("<u4").reshape(-1, 2).T
+    edges = bounds(pairs - np.arange(len(pairs), dtype=np.uint64))  # of consecutive places
+    ends = ids[np.stack([place[edges[:-1]], place[edges[1:] - 1]], 1).ravel()]
+    starts = 2 * value[edges[:-1]].searchsorted(np.arange(len(by_value) + 1))
+    gaps, firsts = np.diff(ends, prepend=0), starts[starts < len(ends)]
+    gaps[firsts] = ends[firsts]
+    return (gaps[start:end].tolist() for start, end in pairwise(starts.tolist()))
