@@ -25,6 +25,7 @@ from homecrawl.errors import HomecrawlError
 from homecrawl.settings import MB
 
 _TICK = 0.25
+_TICKS_PER_COMMIT = 4  # each writes again most of the pages of the database that the last one did
 _GRACE = 0.3  # for the parser to finish what has been fetched
 
 
@@ -64,6 +65,7 @@ class Loop:
         self._rule_pass: Pass | None = None  # requests go on during this one
         self._passes: deque[Pass] = deque()
         self._is_cache_checked = False
+        self._ticks = 0
 
     def run(self, deadline: float, must_apply_rules: bool) -> Outcome:
         """Go on until the work or a budget runs out, and say which."""
@@ -87,6 +89,7 @@ class Loop:
                     if not self._find_more_work():
                         return Outcome.DONE
                     continue
+            self._frontier.write_if_many()
             wait = min(
                 min(next_tick, deadline) - time.monotonic(),
                 self._scheduler.seconds_to_next(),
@@ -161,5 +164,7 @@ class Loop:
                 "make room and crawl again"
             )
         self._hooks.on_tick(self._run, self._frontier)
-        self._frontier.note_run(self._run, self._hooks.clock())
-        self._frontier.commit()
+        if self._ticks % _TICKS_PER_COMMIT == 0:
+            self._frontier.note_run(self._run, self._hooks.clock())
+            self._frontier.commit()
+        self._ticks += 1

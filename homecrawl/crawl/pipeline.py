@@ -84,7 +84,7 @@ class Pipeline:
             if advice is Advice.DEMOTE:
                 self._frontier.enqueue(record, Priority.LOW)
                 return True
-            if advice is Advice.TRY and self._reader.is_behind_with_verdicts(host.name):
+            if advice is Advice.TRY and self._reader.is_behind_with_verdicts(record):
                 return False
             # At a polite pace there is time to judge every page.
             has_time = old is None and host.pause >= _LEISURELY_PAUSE and not self._reader.is_busy

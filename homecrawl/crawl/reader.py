@@ -1,6 +1,6 @@
 """The second half of a page's way: from the disk, through the parser, to its verdict and links."""
 
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Callable
 from functools import partial
 
@@ -30,7 +30,8 @@ from homecrawl.storage.cache import Entry
 OnPage = Callable[[Page, Entry, Admission], None]
 
 _BACKLOG = 256
-_VERDICT_BACKLOG = 2  # for each host; further requests would run ahead of what the verdicts teach
+# Further requests would run ahead of what the verdicts teach.
+_AWAITED_FOR_A_PATTERN, _AWAITED_FOR_A_HOST = 2, 8
 _NEW_LINKS_OF_A_HUB = 10
 
 
@@ -56,7 +57,7 @@ class PageReader:
         self._discovery, self._scanner, self._learner = discovery, scanner, learner
         self._judge, self._guesses, self._retries = judge, guesses, retries
         self._held, self._settlement, self._due, self._on_page = held, settlement, due, on_page
-        self._awaited_verdicts: Counter[str] = Counter()  # by host
+        self._awaiting_verdict: dict[str, list[str]] = defaultdict(list)  # patterns, by host
 
     @property
     def is_busy(self) -> bool:
@@ -66,8 +67,10 @@ class PageReader:
     def has_room(self) -> bool:
         return self._scanner.backlog < _BACKLOG
 
-    def is_behind_with_verdicts(self, host: str) -> bool:
-        return self._awaited_verdicts[host] >= _VERDICT_BACKLOG
+    def is_behind_with_verdicts(self, record: Record) -> bool:
+        awaited = self._awaiting_verdict[urls.host(record.url)]
+        is_pattern_behind = awaited.count(record.pattern) >= _AWAITED_FOR_A_PATTERN
+        return is_pattern_behind or len(awaited) >= _AWAITED_FOR_A_HOST
 
     def read(self, record: Record, stored: Stored, old: Entry | None, wants_verdict: bool) -> None:
         entry, is_held = stored.entry, stored.storage is Storage.HELD
@@ -120,12 +123,14 @@ class PageReader:
         job = ScanJob(
             entry, self._cache.folder, wants_verdict, wants_page, parent=parent_entry, is_new=is_new
         )
-        self._awaited_verdicts[urls.host(record.url)] += wants_verdict
-        self._scanner.submit(job, partial(self._scanned, record, job))
+        if wants_verdict:
+            self._awaiting_verdict[urls.host(record.url)].append(record.pattern)
+        self._scanner.submit(job, partial(self._scanned, record, record.pattern, job))
 
-    def _scanned(self, record: Record, job: ScanJob, scan: Scan | Refused) -> None:
+    def _scanned(self, record: Record, pattern: str, job: ScanJob, scan: Scan | Refused) -> None:
         entry = job.entry
-        self._awaited_verdicts[urls.host(record.url)] -= job.wants_verdict
+        if job.wants_verdict:
+            self._awaiting_verdict[urls.host(record.url)].remove(pattern)
         if isinstance(scan, Refused):
             if not self._is_tried_again(record, scan):
                 record.is_unread = record.is_news = False

@@ -2,6 +2,7 @@
 
 import math
 import time
+from collections import deque
 from collections.abc import Callable
 from functools import partial
 
@@ -25,10 +26,11 @@ class Scanner:
     """Feeds the parser's process with whatever has piled up while it was busy."""
 
     def __init__(self, events: Events, rules: RulesInForce, head_start: HeadStart) -> None:
-        self._rules, self._head_start = rules, head_start
+        self._events, self._rules, self._head_start = events, rules, head_start
         self._pool = Pool(1, rules.settings.limits)
         self._thread = Threads(events, 1, all_cores())
         self._waiting: list[tuple[ScanJob, OnScan]] = []
+        self._scanned: deque[tuple[OnScan, Scan | Refused]] = deque()
         self._is_warm, self._last_batch = False, 0.0
         self.backlog = 0
 
@@ -51,7 +53,8 @@ class Scanner:
     def start_batch(self, may_wait: bool) -> float:
         """Small batches cost more, so while requests are under way it `may_wait` a moment for more
         pages. Returns the seconds after which to call it again, if no event comes first."""
-        if not self._waiting or self._thread.busy:
+        # A whole batch may queue behind the one at hand, so that the parser need not wait for us.
+        if not self._waiting or self._thread.busy > (len(self._waiting) >= _BATCH):
             return math.inf
         left = self._last_batch + _GATHERING_SECONDS - time.monotonic()
         is_due = len(self._waiting) >= _BATCH or any(job.wants_verdict for job, _ in self._waiting)
@@ -62,11 +65,13 @@ class Scanner:
         return math.inf
 
     def _send(self) -> None:
+        # Requests may be waiting for a verdict.
+        self._waiting.sort(key=lambda item: not item[0].wants_verdict)
         taken = next(batched(self._waiting, _BATCH, _BATCH_BYTES, lambda item: _size(item[0])))
         del self._waiting[: len(taken)]
         batch = [(self._with_head_start(job), then) for job, then in taken]
         work = partial(self._scan, self._rules.reading, [job for job, _ in batch])
-        self._thread.submit(work, partial(self._deliver, [then for _, then in batch]))
+        self._thread.submit(work, partial(self._receive, [then for _, then in batch]))
 
     def _with_head_start(self, job: ScanJob) -> ScanJob:
         has_time = self._head_start.has_time_for(job.entry, self.backlog)
@@ -80,15 +85,23 @@ class Scanner:
                 [results[n]] = self._pool.run(scan, reading, [job._replace(wants_row=False)], _size)
         return results
 
-    def _deliver(self, receivers: list[OnScan], results: list[Scan | Refused]) -> None:
+    def _receive(self, receivers: list[OnScan], results: list[Scan | Refused]) -> None:
         if any(isinstance(result, Scan) and result.row for result in results):
             self._head_start.note_parsing(time.monotonic() - self._last_batch, self.backlog)
         self.start_batch(may_wait=True)  # the parser goes on while these are handled
-        for then, result in zip(receivers, results, strict=True):
-            self.backlog -= 1
-            then(result)
-            if isinstance(result, Scan) and result.row:
-                self._head_start.add(result.row)
+        if not self._scanned:
+            self._events.put(self._deliver_one)
+        self._scanned += zip(receivers, results, strict=True)
+
+    def _deliver_one(self) -> None:
+        """Each is an event of its own, since hosts that have answered would wait for them all."""
+        then, result = self._scanned.popleft()
+        if self._scanned:
+            self._events.put(self._deliver_one)
+        self.backlog -= 1
+        then(result)
+        if isinstance(result, Scan) and result.row:
+            self._head_start.add(result.row)
 
     def close(self) -> None:
         self._thread.close()

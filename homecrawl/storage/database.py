@@ -3,9 +3,10 @@
 import errno
 import shutil
 import sqlite3
+import threading
 import zlib
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 from hashlib import md5
 from pathlib import Path
 from typing import Any, Self
@@ -18,6 +19,7 @@ from homecrawl.errors import HomecrawlError
 Row = tuple[Any, ...]
 
 _LOCK_WAIT_SECONDS = 60
+_CHANGES_PER_CHECKPOINT = 2000  # rows
 _DISK_FULL = (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR)
 _NOT_ALLOWED = (
     sqlite3.SQLITE_BUSY,
@@ -68,6 +70,8 @@ class Database:
     def __init__(self, path: Path | None, schema: str, read_only: bool = False) -> None:
         self.path = path
         self._cursors: WeakSet[sqlite3.Cursor] = WeakSet()
+        self._checkpoint: threading.Thread | None = None
+        self._changes_at_checkpoint = 0
         with _explained():
             connect = open_for_reading if read_only else _open_for_writing
             self._connection = connect(path) if path else _connect(":memory:")
@@ -126,10 +130,18 @@ class Database:
         """Everything since the last commit reaches the disk, or none of it does."""
         with _explained():
             self._connection.commit()
+        changes = self._connection.total_changes
+        is_due = changes - self._changes_at_checkpoint >= _CHANGES_PER_CHECKPOINT
+        if self.path and is_due and not (self._checkpoint and self._checkpoint.is_alive()):
+            self._changes_at_checkpoint = changes
+            self._checkpoint = threading.Thread(target=_checkpoint, args=[self.path], daemon=True)
+            self._checkpoint.start()
 
     def close(self) -> None:
         """Drop what is not committed. An open cursor would keep the file open."""
         _open_databases.discard(self)
+        if self._checkpoint:
+            self._checkpoint.join()
         for cursor in list(self._cursors):
             with suppress(sqlite3.ProgrammingError):  # closed before
                 cursor.close()
@@ -140,6 +152,13 @@ class Database:
 
     def __exit__(self, *_: object) -> None:
         self.close()
+
+
+def _checkpoint(path: Path) -> None:
+    """Copy the log into the file, in a thread. SQLite does so within a commit once the log is long,
+    and waits for the disk: after this it finds little left. A failure is reported by that one."""
+    with suppress(sqlite3.Error), closing(_connect(f"{_uri(path)}?mode=rw")) as connection:
+        connection.execute("PRAGMA wal_checkpoint(PASSIVE)")
 
 
 def _connect(address: str) -> sqlite3.Connection:

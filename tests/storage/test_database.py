@@ -6,6 +6,7 @@ import pytest
 
 from homecrawl.storage.database import CorruptState, Database, healing
 from homecrawl.storage.key_values import KeyValues
+from tests.helpers import wait_until
 
 SCHEMA = "CREATE TABLE numbers (n INTEGER)"
 
@@ -71,3 +72,14 @@ def test_damaged_key_values_are_replaced(tmp_path):
             return values.names("wait "), values.load("wait a.example", int)
 
     assert healing([tmp_path / "hosts"], work) == (["a.example"], 5)
+
+
+def test_a_long_log_is_copied_into_the_file_while_writing_goes_on(tmp_path):
+    with Database(path := tmp_path / "state.db", "CREATE TABLE notes (text TEXT)") as database:
+        database.write_many("INSERT INTO notes VALUES (?)", [["x" * 100]] * 3000)
+        database.commit()
+        database.write("INSERT INTO notes VALUES ('never committed')")
+        wait_until(lambda: path.stat().st_size > 300_000)
+    assert [file.name for file in tmp_path.iterdir()] == ["state.db"]
+    with Database(path, "CREATE TABLE notes (text TEXT)", read_only=True) as database:
+        assert database.value("SELECT count(*) FROM notes") == 3000

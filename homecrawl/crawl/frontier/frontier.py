@@ -24,7 +24,7 @@ from homecrawl.reasons import Refusal
 from homecrawl.storage.database import CorruptState, Database
 
 _RECORDS_IN_MEMORY = 25_000
-_READ_AHEAD = 128
+_READ_AHEAD, _WRITTEN_AT_ONCE = 128, 200
 _SAMPLE_SECONDS, _MOST_SAMPLES = 2, 240
 _CHANGES_KEPT = 2_000_000
 _ADD_TO_TOTALS = """
@@ -267,6 +267,11 @@ class Frontier:
         self._database.write_many(tables.SAVE_RECORD, rows)
         self._database.write_many(_ADD_TO_TOTALS, [(*key, *add) for key, add in totals.items()])
         self._changed.clear()
+
+    def write_if_many(self) -> None:
+        """No request starts during a commit, so it should find little left to write."""
+        if len(self._changed) >= _WRITTEN_AT_ONCE:
+            self._write()
 
     def before_commit(self, write: Callable[[], None]) -> None:
         """For the owner of another table, whose changes must be saved with the records."""

@@ -72,7 +72,7 @@ def _embedded(tree: Tree) -> list[str | None]:
 
 def link_targets(tree: Tree) -> list[str]:
     """The distinct URLs that the page leads to: all that a crawl needs."""
-    hrefs = dict.fromkeys([node.attrs.get("href") for node in tree.links])
+    hrefs = dict.fromkeys([node.attributes.get("href") for node in tree.links])
     resolver = _resolver(tree)
     found = [resolver[href.partition("#")[0]] for href in hrefs if href and href[0] != "#"]
     resolver.trim()

@@ -161,14 +161,14 @@ def test_an_error_in_the_users_own_database_is_raised_and_costs_nothing(tmp_path
 def test_a_page_that_failed_while_memory_was_short_is_read_again(tmp_path, monkeypatch):
     web, deliver = (
         Web(tmp_path, a={"/": page("home", "x"), "/x": article(1)}),
-        scanner.Scanner._deliver,
+        scanner.Scanner._receive,
     )
 
     def short_of_memory(self, receivers, results):
         deliver(self, receivers, [Refused(Reason.UNREADABLE, "MemoryError", True)] * len(results))
 
     with monkeypatch.context() as patch:
-        patch.setattr(scanner.Scanner, "_deliver", short_of_memory)
+        patch.setattr(scanner.Scanner, "_receive", short_of_memory)
         assert web.crawl().outcome == "unfinished"
     assert web.crawl().counts.cached == 2 and "/" not in web.asked("a")
 
