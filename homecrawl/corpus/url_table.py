@@ -25,10 +25,11 @@ class UrlTable:
     def find(self, hashes: Hashes) -> Numbers:
         if not len(self._sorted):
             return np.full(len(hashes), NOT_CACHED, np.int32)
-        order, places = np.argsort(hashes), np.empty(len(hashes), np.intp)
+        order, places = hashes.argsort(), np.empty(len(hashes), np.intp)
         places[order] = self._sorted[:-1].searchsorted(hashes[order])  # in order, for the CPU cache
-        found = np.where(self._sorted[places] == hashes, self._order[places], NOT_CACHED)
-        return found.astype(np.int32)
+        found: Numbers = self._order.take(places)
+        found[self._sorted.take(places) != hashes] = NOT_CACHED
+        return found
 
     def resolve(self, hashes: Hashes) -> Numbers:
         """`find`, and on through redirects and duplicates."""

@@ -18,6 +18,7 @@ _PRINT_VIEW = re.compile(
     r"|\w+=(?:print\w*|component|export_x?html))(?:&|$)"
 )
 _DEFAULT_FILE = re.compile(r"(?:/(?:index|default))?(?:\.(?:s?html?|php|aspx?|jsp|cfm))?/?$")
+_LONGEST_DEFAULT_FILE = len("/default.shtml/")
 _VERSION = re.compile(
     r"(?<=/)(?:v?\d\d?(?:\.(?:\d+|x)){1,3}|v\d+|latest|stable|current|devel|nightly)(?=/)"
     r"|(?<=/docs/)\d\d?(?=/)"
@@ -92,7 +93,9 @@ def _plain_address(address: str) -> str:
     path, _, query = address.partition("?")
     host, _, path = path.partition("/")
     parameters = sorted(filter(None, query.split("&")))
-    return "&".join([host + _DEFAULT_FILE.sub("", f"/{path}", 1), *parameters])
+    path = f"/{path}"
+    ending = _DEFAULT_FILE.search(path, max(0, len(path) - _LONGEST_DEFAULT_FILE))
+    return "&".join([host + path[: ending and ending.start()], *parameters])
 
 
 def _series(address: str, title: str) -> tuple[int, bool]:

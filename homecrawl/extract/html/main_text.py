@@ -124,7 +124,7 @@ def _length(node: LexborNode) -> int:
 
 
 def _prose(node: LexborNode, long_links: Container[bytes]) -> int:
-    text = node.text_lexbor()
+    text = node.text()
     if marks.START in text:
         text = _SECONDARY_SPAN.sub(marks.BREAK, text)
     blocks = without_spaces(text).split(marks.BREAK.encode())

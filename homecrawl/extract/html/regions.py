@@ -133,7 +133,7 @@ class _PageText:
 
     @cached_property
     def _text(self) -> str:
-        return self._root.text_lexbor()
+        return self._root.text()
 
     @cached_property
     def _length(self) -> int:

@@ -60,7 +60,7 @@ def read_sections(tree: Tree, rule: PageRule) -> list[Section]:
     elif main := tree.main or tree.document.css_first("article"):
         marks.surround([main], *map(marks.region_mark, (marks.MAIN_START, marks.MAIN_END)))
     body = tree.document.body
-    text = body.text_lexbor() if body else ""
+    text = body.text() if body else ""
     if marks.LINK_START in text:
         text = _without_menu_lines(text)
     return _split(_only_content(text) if rule.content else text)

@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from homecrawl import words
-from homecrawl.arrays import WHOLE_ROW, BitField, distinct, offsets
+from homecrawl.arrays import WHOLE_ROW, BitField, group_numbers, offsets
 from homecrawl.index.postings.word_keys import word_keys
 from homecrawl.site_format import ALIAS
 
@@ -38,12 +38,12 @@ KEYS = np.dtype([(name, "i4") for name in ("stem", "written", "first_further", "
 class Occurrences(NamedTuple):
     """A row for each word of a text, and for each further way to find one."""
 
-    form: NDArray[np.int32]
-    line: NDArray[np.int32]
-    place: NDArray[np.int32]  # of its token in the line
+    form: NDArray[np.intp]
+    line: NDArray[np.intp]
+    place: NDArray[np.intp]  # of its token in the line
     is_word: NDArray[np.bool_]  # it has a place of its own in the text
     is_part: NDArray[np.bool_]
-    passage_of_line: NDArray[np.int32]
+    passage_of_line: NDArray[np.int64]
     tokens_in_line: NDArray[np.intp]
     is_inner: NDArray[np.bool_]  # a word of a compound
 
@@ -135,39 +135,45 @@ class Lexicon(dict[bytes, bytes]):
         data = _THOUSANDS.sub(b"_", text.encode().replace(_OPERATOR_MARK, b" "))
         data = _with_operator_chunks(data).translate(_SPACE_OUT).replace(b"\n", b" \0 ")
         found = [b"".join(map(self.__getitem__, part)) for part in _split_in_slices(data)]
-        chunks = np.frombuffer(b"".join(found), "<i4")
-        starts = np.array(self._starts)
-        first = starts[chunks]
-        counts = starts[chunks + 1] - first
-        edges = offsets(counts)
-        codes = np.array(self._codes)[np.repeat(first - edges[:-1], counts) + np.arange(edges[-1])]
+        chunks = np.frombuffer(b"".join(found), "<i4").astype(np.intp)
         is_break = chunks <= _PASSAGE
-        line = np.cumsum(is_break, dtype=np.int32)
-        tokens = np.bincount(line[counts > 0], minlength=np.count_nonzero(is_break) + 1)
-        place = np.cumsum(counts > 0, dtype=np.int32) - 1 - offsets(tokens).astype(np.int32)[line]
+        starts = np.frombuffer(self._starts, np.int32)
+        first, counts = starts.take(chunks), np.diff(starts).take(chunks)
+        tokens = np.flatnonzero(counts > 0)  # the chunks that have a form
+        first, counts = first.take(tokens), counts.take(tokens)
+        line = is_break.cumsum().take(tokens)
+        tokens_in_line = np.bincount(line, minlength=np.count_nonzero(is_break) + 1)
+        edges = offsets(counts)
+        token = group_numbers(edges)  # of each occurrence
+        line = line.take(token)
+        places_of_codes = (first - edges[:-1]).take(token) + np.arange(len(token))
+        codes = np.frombuffer(self._codes, np.int32).take(places_of_codes)
         roles = _ROLE.read(codes)
         return Occurrences(
-            codes >> _ROLE.width,
-            np.repeat(line, counts),
-            np.repeat(place, counts),
+            (codes >> _ROLE.width).astype(np.intp),
+            line,
+            token - offsets(tokens_in_line).take(line),
             roles == _WORD,
             roles == _PART,
-            offsets(chunks[is_break]).astype(np.int32),
-            tokens,
-            (roles == _WORD) & (np.repeat(counts, counts) > 1),
+            offsets(chunks[is_break]),
+            tokens_in_line,
+            (roles == _WORD) & (counts > 1).take(token),
         )
 
-    def keys_of(self, language: str, forms: NDArray[np.int32]) -> NDArray[np.void]:
+    def keys_of(self, language: str, forms: NDArray[np.intp]) -> NDArray[np.void]:
         """A row of KEYS for each form."""
         written, terms, number = self.forms.written, self.forms.terms, self.keys_met.__getitem__
         known = self._keys_of_forms.get(language, np.zeros(0, KEYS))
         known = np.concatenate([known, np.full(len(terms) - len(known), -1, KEYS)])
         self._keys_of_forms[language] = known
-        new, rows = distinct(forms[known["stem"].take(forms) < 0]).tolist(), []
+        is_met = np.zeros(len(known), bool)
+        is_met[forms] = True
+        new, rows = np.flatnonzero(is_met & (known["stem"] < 0)).tolist(), []
         for n in new:
             stem, further = word_keys(language, written[n], term := terms[n])
             own = term if stem == term else f"{term}{ALIAS}{stem}"
             rows.append((number(stem), number(own), len(self.further_keys), len(further)))
-            self.further_keys.extend(map(number, further))
+            if further:
+                self.further_keys.extend(map(number, further))
         known[new] = np.array(rows, KEYS)
         return known.view(WHOLE_ROW).take(forms).view(KEYS)

@@ -61,7 +61,7 @@ def invert(
     """`language` is that of the documents that state none."""
     found = lexicon.read(PASSAGE_BREAK.join([p.text for d in documents for p in d.passages]))
     lines = _describe_lines(documents, found)
-    details = lines.where[found.line] | _weigh(found, lines, weights)
+    details = lines.where.take(found.line) | _weigh(found, lines, weights)
     words_in_line = np.bincount(found.line, found.is_word, len(lines.kind))
     adds_length = scoring.line_rules(weights)["adds_length"][lines.kind]
     lengths = np.bincount(lines.page, words_in_line * adds_length, len(documents))
@@ -97,16 +97,16 @@ def _weigh(found: Occurrences, lines: _Lines, weights: Weights) -> Details:
     """Each occurrence's channel and evidence. The first words of a line of text often name what
     it is about, so they count in the lead."""
     rules, place = scoring.line_rules(weights), found.place
-    channel = rules["channel"][lines.kind][found.line]
-    is_text = (lines.kind == LineKind.TEXT)[found.line]
+    channel = rules["channel"][lines.kind].take(found.line)
+    is_text = (lines.kind == LineKind.TEXT).take(found.line)
     channel[is_text & (place < _LEAD_WORDS) & ~found.is_part] = Channel.LEAD
-    evidence = rules["weight"][lines.kind][found.line]
+    evidence = rules["weight"][lines.kind].take(found.line)
     worth = scoring.evidence(weights, lines.kind, lines.votes, np.maximum(found.tokens_in_line, 1))
-    special = np.flatnonzero(channel)  # outside the body
+    special = np.flatnonzero(channel != Channel.BODY)
     fall = np.where(channel[special] == Channel.LEAD, weights.lead_position, weights.position)
     evidence[special] = worth[found.line[special]] / (1 + fall * place[special])
     evidence[special] *= np.where(found.is_inner[special], weights.inner, 1)
-    evidence[found.is_part] *= weights.part
+    evidence[np.flatnonzero(found.is_part)] *= weights.part
     bits: Details = _evidence_bits(evidence)
     bits |= channel.astype(np.uint32) << np.uint32(_CHANNEL.shift)
     return bits
@@ -166,25 +166,25 @@ def _sequences(
     """Adjacent words and whole names, by their hashes."""
     in_text = np.flatnonzero(found.is_word)
     form, line, details = found.form.take(in_text), found.line.take(in_text), details.take(in_text)
-    hashes, multiplier = np.array(lexicon.forms.hashes)[form], np.uint32(words.MULTIPLIER)
+    hashes, multiplier = np.array(lexicon.forms.hashes).take(form), np.uint32(words.MULTIPLIER)
     first = np.flatnonzero(line[1:] == line[:-1])
     seed = np.uint32(words.PAIR_SEED * words.MULTIPLIER & _KEY.most)
-    pairs = (seed + hashes[first]) * multiplier + hashes[first + 1]
-    named = np.flatnonzero(scoring.line_rules(weights)["is_name"][lines.kind][line])
+    pairs = ((seed + hashes[:-1]) * multiplier + hashes[1:]).take(first)
+    named = np.flatnonzero(scoring.line_rules(weights)["is_name"][lines.kind].take(line))
     is_number = np.array(lexicon.forms.is_number, bool)[form[named]]
     names, name_lines = _hash_names(line[named], hashes[named], is_number)
     kind = lines.kind[name_lines]
     worth = scoring.evidence(weights, kind, lines.votes[name_lines], np.ones(len(kind), np.uint32))
     channel = scoring.line_rules(weights)["channel"][kind].astype(np.uint32)
     return [
-        packed(pairs, details[first]),
+        packed(pairs, details.take(first)),
         packed(names, lines.where[name_lines] | channel << _CHANNEL.shift | _evidence_bits(worth)),
     ]
 
 
 def _hash_names(
-    line: NDArray[np.int32], hashes: NDArray[np.uint32], is_number: NDArray[np.bool_]
-) -> tuple[NDArray[np.uint32], NDArray[np.int32]]:
+    line: NDArray[np.intp], hashes: NDArray[np.uint32], is_number: NDArray[np.bool_]
+) -> tuple[NDArray[np.uint32], NDArray[np.intp]]:
     """One hash for each short title, heading or link text, without its section number; and the
     line of each."""
     edges = bounds(line)
@@ -218,7 +218,7 @@ def _rows(weights: Weights, parts: list[Packed], further: Packed) -> NDArray[np.
     rows = np.zeros(len(first), spills.ROW)
     rows["key"], rows["page"] = first >> _KEY.shift, _PAGE.read(first)
     rows["is_written"] = sums(_WRITTEN.read(details), edges)
-    special = np.flatnonzero(channel)  # outside the body
+    special = np.flatnonzero(channel != Channel.BODY)
     in_body, its_channel = evidence.copy(), channel.take(special)
     in_body[special] = count.take(special) * UNIT * (its_channel <= Channel.NAMES)
     rows["frequency"] = np.minimum(sums(in_body, edges), np.iinfo(np.uint16).max)
@@ -237,7 +237,7 @@ def _add_field_points(
     """Each channel outside the body saturates by itself, whichever pieces its evidence is in."""
     edges = bounds(row)
     totals = np.bincount(group_numbers(edges) * len(Channel) + channel, evidence)
-    cells = np.flatnonzero(totals)
+    cells = np.flatnonzero(totals > 0)
     place, cell_channel = np.divmod(cells, len(Channel))
     points = scoring.saturate(weights, cell_channel, totals.take(cells) / UNIT)
     steps = np.bincount(place, points, len(edges) - 1) / spills.FIELD_STEP
@@ -260,7 +260,7 @@ def _add_best_pieces(
     best = np.zeros(len(rows), np.uint64)
     np.maximum.at(best, row, ranked)
     rows["piece"] = _PIECE.most - (best & _PIECE.most)
-    others = np.flatnonzero(sums(channel == Channel.HEADINGS, edges))
+    others = np.flatnonzero(sums(channel == Channel.HEADINGS, edges) > 0)
     others = others[ranked[others] != best[row[others]]]
     others = others[np.lexsort((~ranked[others], row[others]))]
     place = places(bounds(row[others]))
