@@ -71,8 +71,8 @@ class TimedPatterns:
 
     def __init__(self, patterns: Sequence[tuple[str, str]]) -> None:
         self._each = [TimedPattern(pattern, place) for pattern, place in patterns]
-        joinable = [pattern for pattern, _ in patterns if not _NOT_JOINABLE.search(pattern)]
         self._loners = [n for n, (text, _) in enumerate(patterns) if _NOT_JOINABLE.search(text)]
+        joinable = [text for n, (text, _) in enumerate(patterns) if n not in self._loners]
         joined = "|".join(f"(?:{pattern})" for pattern in joinable)
         self._joined = TimedPattern(joined, "") if len(joinable) > 1 else None
 

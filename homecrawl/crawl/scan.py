@@ -15,7 +15,13 @@ from msgspec.structs import replace
 
 from homecrawl import urls
 from homecrawl.corpus.parsed.page_store import Row
-from homecrawl.corpus.parsed.parsing import Reading, check_link_count, read_page, to_page
+from homecrawl.corpus.parsed.parsing import (
+    Reading,
+    check_link_count,
+    read_page,
+    remembering,
+    to_page,
+)
 from homecrawl.corpus.parsed.rows import basis_of, row_stamp, row_with_page, summary_of_sidecar
 from homecrawl.crawl.learning.passages import Passage, passages
 from homecrawl.errors import HomecrawlError, Refused
@@ -34,6 +40,7 @@ from homecrawl.workers.memory import give_back_memory
 lazy from homecrawl.extract.sitemap import read_sitemap
 
 _LARGEST_JUDGED, _LARGEST_BEHIND_A_LOGIN, _LARGEST_PARENT = 500_000, 1 * MB, 200_000
+_LARGE_BODY = 500_000  # the memory that it took is given back
 _FEW_LINKS, _LARGEST_NOTICE = 5, 50_000
 _SHORT_PAGE, _QUOTED = 500, 30  # characters
 
@@ -96,10 +103,11 @@ def scan(reading: Reading, job: ScanJob) -> Scan | Refused:
         if not job.wants_row:
             raise
         return Refused(Reason.UNREADABLE, str(error))
-    if len(body) > _LARGEST_JUDGED:
+    if len(body) > _LARGE_BODY:
         del body
         give_back_memory()
-    if rewrite := reading.rewrite:
+    if reading.rewrite:
+        rewrite = remembering(reading.rewrite)
         for named in (found.links, found.head_links, found.feeds, found.sitemaps):
             named[:] = map(rewrite, named)
         found.redirect = found.redirect and rewrite(found.redirect)

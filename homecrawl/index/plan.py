@@ -45,10 +45,14 @@ class Plan:
     kept: Flags  # which of those are documents
     documents: Documents
     fields: FieldValues
-    pages: int  # how many of the documents were fetched
     contents: Hashes  # changes only when the page itself does
     groups: Numbers  # variants of one page have the same number; ALONE for a page that has none
     preferences: Numbers  # within its group; the lowest is shown first
+
+    @property
+    def pages(self) -> int:
+        """How many of the documents were fetched."""
+        return self.documents.pages.end
 
 
 def make_plan(survey: Survey, linking: Linking, scratch: Path, weights: Weights, salt: int) -> Plan:
@@ -81,7 +85,6 @@ def make_plan(survey: Survey, linking: Linking, scratch: Path, weights: Weights,
             unfetched_urls=targets.urls[unfetched.places],
         ),
         fields=survey.fields,
-        pages=len(survey.contents),
         contents=contents,
         groups=np.pad(groups.group[kept], padding, constant_values=ALONE),
         preferences=np.pad(groups.preference[kept], padding),

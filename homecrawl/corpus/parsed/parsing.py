@@ -69,7 +69,7 @@ def check_link_count(count: int, settings: Settings) -> None:
 
 
 @lru_cache(maxsize=1)
-def _remembering(rewrite: Rewrite) -> Callable[[str], str]:
+def remembering(rewrite: Rewrite) -> Callable[[str], str]:
     """Most links are on many pages."""
     return lru_cache(maxsize=5000)(rewrite.__call__)
 
@@ -98,7 +98,7 @@ def to_page(reading: Reading, entry: Entry, body: bytes) -> Page:
             ) from None
         obey_robots(page, [entry.x_robots_tag])
     if reading.rewrite:
-        rewrite = _remembering(reading.rewrite)
+        rewrite = remembering(reading.rewrite)
         for link in page.links:
             link.url = rewrite(link.url)
         page.canonical = page.canonical and rewrite(page.canonical)

@@ -76,10 +76,8 @@ def make_document(
         (name, fields.get(name) or DEFAULT_FIELDS[name], list(map(as_text, values)))
         for name, values in page.fields.items()
     ]
-    if context.is_later_page:  # its list's first page has the name. No document is without a line
-        others = [Passage("", LineKind.META)]
-    else:
-        others = list(_naming_passages(job, page, title, name, links))
+    # The first page of a list has the name for them all.
+    others = [] if context.is_later_page else list(_naming_passages(job, page, title, name, links))
     if readings := [other for shown, other in page.other_readings.items() if shown in text]:
         others.append(Passage("\n".join(readings), LineKind.LISTED))
     others += _field_passages(typed_fields, context)

@@ -21,7 +21,7 @@ from homecrawl.workers.memory import give_back_memory
 from homecrawl.workers.pool import batched
 lazy from homecrawl.index.documents import Documents
 
-_BATCH_BYTES, _MOST_CHUNKS = 450_000, 90_000
+_BATCH_BYTES, _MOST_CHUNKS = 300_000, 90_000
 _PORTION_OF_WORKERS = {1: 1, 2: 1, 3: 0.6}  # of the usual spill and lexicon, to share the memory
 _SMALLEST_PORTION = 0.4
 _lexicon = Lexicon()  # a worker keeps it from one job to the next

@@ -16,7 +16,7 @@ from homecrawl.arrays import WHOLE_ROW, BitField, group_numbers, offsets
 from homecrawl.index.postings.word_keys import word_keys
 from homecrawl.site_format import ALIAS
 
-PASSAGE_BREAK = " \1 "
+_PASSAGE_END = " \1 "
 _LINE, _PASSAGE = 0, 1
 _SLICE_BYTES = 20_000
 _as_bytes = struct.Struct("<i").pack
@@ -130,8 +130,9 @@ class Lexicon(dict[bytes, bytes]):
         self._starts.append(len(codes))
         return number
 
-    def read(self, text: str) -> Occurrences:
-        """`text` is passages joined by PASSAGE_BREAK, each of one line or more."""
+    def read(self, passages: list[str]) -> Occurrences:
+        """Each passage has one line or more."""
+        text = _PASSAGE_END.join([*passages, ""])
         data = _THOUSANDS.sub(b"_", text.encode().replace(_OPERATOR_MARK, b" "))
         data = _with_operator_chunks(data).translate(_SPACE_OUT).replace(b"\n", b" \0 ")
         found = [b"".join(map(self.__getitem__, part)) for part in _split_in_slices(data)]
@@ -142,7 +143,7 @@ class Lexicon(dict[bytes, bytes]):
         tokens = np.flatnonzero(counts > 0)  # the chunks that have a form
         first, counts = first.take(tokens), counts.take(tokens)
         line = is_break.cumsum().take(tokens)
-        tokens_in_line = np.bincount(line, minlength=np.count_nonzero(is_break) + 1)
+        tokens_in_line = np.bincount(line, minlength=np.count_nonzero(is_break))
         edges = offsets(counts)
         token = group_numbers(edges)  # of each occurrence
         line = line.take(token)
@@ -155,7 +156,7 @@ class Lexicon(dict[bytes, bytes]):
             token - offsets(tokens_in_line).take(line),
             roles == _WORD,
             roles == _PART,
-            offsets(chunks[is_break]),
+            offsets(chunks[is_break])[:-1],
             tokens_in_line,
             (roles == _WORD) & (counts > 1).take(token),
         )

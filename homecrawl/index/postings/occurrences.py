@@ -15,7 +15,7 @@ from homecrawl.index import scoring
 from homecrawl.index.analysis.document import Document
 from homecrawl.index.analysis.link_texts import VOTE_STEPS
 from homecrawl.index.postings import spills
-from homecrawl.index.postings.lexicon import KEYS, PASSAGE_BREAK, Lexicon, Occurrences
+from homecrawl.index.postings.lexicon import KEYS, Lexicon, Occurrences
 from homecrawl.index.scoring import UNIT, Channel, LineKind, Weights
 
 # The bits of an occurrence. Its *details* are all but the key.
@@ -59,7 +59,7 @@ def invert(
     documents: list[Document], lexicon: Lexicon, language: str, weights: Weights
 ) -> Postings:
     """`language` is that of the documents that state none."""
-    found = lexicon.read(PASSAGE_BREAK.join([p.text for d in documents for p in d.passages]))
+    found = lexicon.read([p.text for d in documents for p in d.passages])
     lines = _describe_lines(documents, found)
     details = lines.where.take(found.line) | _weigh(found, lines, weights)
     words_in_line = np.bincount(found.line, found.is_word, len(lines.kind))

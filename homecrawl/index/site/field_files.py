@@ -20,8 +20,10 @@ from homecrawl.extract.page import Value
 from homecrawl.index.site.address_files import Addresses
 from homecrawl.settings import Field
 from homecrawl.site_format import CRAWLER_FIELD, LANGUAGE_FIELD, SITE_FIELD
+from homecrawl.workers.pool import batched
 
 _LONGEST_VALUE, _MOST_CHOICES = 2000, 100
+_DOCUMENTS_AT_ONCE = 100_000
 _SORTABLE = "integer", "float", "date"
 
 
@@ -133,7 +135,9 @@ class FieldValues:
         place_of = np.full(len(self.addresses), -1, np.int32)
         place_of[documents] = np.arange(len(documents))
         for name, values in sorted(self._documents.items()):
-            ranges = zip(values, _range_gaps(values.values(), place_of, ids), strict=True)
+            batches = batched(values.values(), len(values), _DOCUMENTS_AT_ONCE, len)
+            by_value = (gaps for batch in batches for gaps in _range_gaps(batch, place_of, ids))
+            ranges = zip(values, by_value, strict=True)
             if rows := sorted([(value, *gaps) for value, gaps in ranges if gaps]):
                 text = json.dumps(rows, ensure_ascii=False, separators=(",", ":"))
                 yield name, zlib.compress(text.encode())
@@ -143,7 +147,7 @@ def _range_gaps(
     by_value: Collection[array[int]], place_of: Numbers, ids: Numbers
 ) -> Iterator[list[int]]:
     """For each value, given its documents. A field can have as many values as there are pages, so
-    numpy takes them all at once."""
+    numpy takes many at once."""
     value = np.repeat(np.arange(len(by_value), dtype=np.int32), list(map(len, by_value)))
     place = place_of[np.frombuffer(b"".join(by_value), np.uint32)]
     pairs = distinct(packed(value, place)[place >= 0])
