@@ -82,7 +82,7 @@ def _times(nodes: list[LexborNode]) -> Iterator[str]:
     def is_marked(node: LexborNode) -> bool:
         return _MARKED_AS_PUBLISHED.search(str(node.attributes)) is not None
 
-    for node in sorted(filter(_is_about_this_page, nodes), key=is_marked, reverse=True):
+    for node in filter(_is_about_this_page, sorted(nodes, key=is_marked, reverse=True)):
         yield node.attributes.get("datetime") or one_line(node.text())
 
 
