@@ -26,7 +26,7 @@ class BuildRequest(NamedTuple):
     progress: Progress
     say: Callable[[str], None]
     compact: bool = False
-    tuning: Tuning | None = None
+    tuning: "Tuning | None" = None  # noqa: UP037 (NamedTuple would import it, and numpy with it)
     built_site: Path | None = None  # a folder of HTML files, to index in place of a cache
 
 
