@@ -17,10 +17,6 @@ def give_back_memory() -> None:
     _call_glibc("malloc_trim", 0)
 
 
-def give_back_memory_as_a_job(_shared: None, _item: None) -> None:
-    give_back_memory()
-
-
 def give_back_large_blocks_at_once() -> None:
     """From now on. Otherwise each thread keeps the room for the largest body that it has read."""
     _call_glibc("mallopt", _MMAP_THRESHOLD, _LARGE_BLOCK)

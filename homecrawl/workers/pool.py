@@ -17,6 +17,7 @@ import psutil
 from homecrawl.errors import HomecrawlError, Refused
 from homecrawl.reasons import Reason
 from homecrawl.settings import MB, Limits
+from homecrawl.workers.memory import give_back_memory
 from homecrawl.workers.process import Process, Watch
 
 _NOT_THE_PAGES_FAULT = HomecrawlError, OSError, sqlite3.Error, msgspec.DecodeError
@@ -49,6 +50,11 @@ class Pool:
         for worker in self._workers:
             worker.send(function)
 
+    def call_in_each_worker(self, function: Callable[[], None]) -> None:
+        """While none is busy."""
+        for worker in self._workers:
+            worker.call(function)
+
     def retire_idle_workers(self) -> None:
         with suppress(queue.Empty):
             while True:
@@ -66,7 +72,9 @@ class Pool:
         worker.close()
 
     def _release(self, worker: Process, most_memory: int) -> None:
-        if worker.memory() < most_memory or worker.shrink() < most_memory:
+        if worker.memory() >= most_memory:
+            worker.call(give_back_memory)
+        if worker.memory() < most_memory:
             self._idle.put(worker)
         else:
             self._retire(worker)

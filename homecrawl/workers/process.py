@@ -9,7 +9,7 @@ import os
 import pickle
 import subprocess
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from typing import Any
 
@@ -20,7 +20,6 @@ from homecrawl.errors import Refused
 from homecrawl.reasons import Reason
 from homecrawl.settings import MB, Limits
 from homecrawl.workers.child import IMPORTING
-from homecrawl.workers.memory import give_back_memory_as_a_job
 
 _MEMORY_PER_BYTE = 40  # what a tree and its text may take beside the page's own size
 _USUAL_BODY_MB = Limits().body_mb  # no compressed file counts as larger than the largest page
@@ -33,6 +32,10 @@ _ENVIRONMENT = {
     "MALLOC_TRIM_THRESHOLD_": str(12 * MB),
     "MALLOC_MMAP_THRESHOLD_": str(4 * MB),
 }
+
+
+def _call(function: Callable[[], None], _: None) -> None:
+    function()
 
 
 class Watch(msgspec.Struct):
@@ -108,11 +111,10 @@ class Process:
             return sum(process.memory_info().rss for process in self._family())
         return 0
 
-    def shrink(self) -> int:
-        """Have an idle worker give back what it has freed. Returns its memory after that."""
-        if self.send(give_back_memory_as_a_job, None, [None]):
+    def call(self, function: Callable[[], None]) -> None:
+        """In an idle worker, and wait for it. The next job finds out if the worker has died."""
+        if self.send(_call, function, [None]):
             self.receive()
-        return self.memory()
 
     def _family(self) -> list[psutil.Process]:
         """On Windows, a virtual environment's python.exe only launches the real one."""

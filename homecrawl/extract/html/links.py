@@ -21,7 +21,9 @@ _DOWNLOAD_BUTTON = re.compile(
     re.IGNORECASE,
 )
 _MOST_HREFS = 1500  # remembered for one folder
-_normalize = lru_cache(maxsize=12_000)(urls.normalize)
+# Folders and a file's name in which a URL parser would change nothing.
+_PLAIN_PATH = re.compile(r"(?:\w[\w.~-]*+/)*+(?:\w[\w.~-]*+)?", re.ASCII)
+_normalize = lru_cache(maxsize=4000)(urls.normalize)
 
 
 class _Resolver(dict[str, str | None]):
@@ -37,15 +39,18 @@ class _Resolver(dict[str, str | None]):
         href, ups = urls.with_encoded_query(written, self._encoding), 0
         while href.startswith("../", 3 * ups):
             ups += 1
+        root = self.folders[-1]
         if ups:
-            url = _normalize(f"./{href[3 * ups :]}", self.folders[min(ups, len(self.folders) - 1)])
+            folder, path = self.folders[min(ups, len(self.folders) - 1)], href[3 * ups :]
+            href = f"./{path}"
         elif href.startswith(("/", "http://", "https://")):
-            url = _normalize(href, self.folders[-1])
+            folder, path = root, href[1:] if href[0] == "/" else href.removeprefix(root)
         elif href[:1].isalnum() and ":" not in href:
-            url = _normalize(href, self.folders[0])
+            folder, path = self.folders[0], href
         else:  # it may depend on the page's own name
             return urls.normalize(href, self.base)
-        self[written] = url
+        is_plain = _PLAIN_PATH.fullmatch(path) and ";" not in folder  # as in ;jsessionid=
+        url = self[written] = folder + path if is_plain else _normalize(href, folder)
         return url
 
     def trim(self) -> None:

@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 from selectolax.lexbor import LexborNode
 
-from homecrawl.extract.html.tree import Tree, has_ancestor, lineage, visible_length
+from homecrawl.extract.html.tree import Tree, has_ancestor, lineage, tag_id, visible_length
 from homecrawl.extract.page import one_line
 from homecrawl.extract.titles import title_parts
 
@@ -38,6 +38,7 @@ _HINT_OF_TAG = {
     "form": Hint.ADDITION,
     "figcaption": Hint.ADDITION,
 }
+_HINT_OF_TAG_ID = {tag_id(tag): hint for tag, hint in _HINT_OF_TAG.items()}
 _HINT_OF_ROLE = {
     **dict.fromkeys(("navigation", "menu", "menubar", "search"), Hint.NAVIGATION),
     **dict.fromkeys(("banner", "contentinfo", "complementary"), Hint.MARGIN),
@@ -104,10 +105,10 @@ def _hint_of_names(names: str) -> Hint | None:
 
 
 def _hint(node: LexborNode) -> Hint | None:
-    tag, attributes = node.tag or "", node.attributes
-    if tag not in _HINT_OF_TAG and "role" not in attributes and "id" not in attributes:
-        return _hint_of_names(attributes.get("class") or "")  # most elements
-    stated = _HINT_OF_ROLE.get(attributes.get("role") or "") or _HINT_OF_TAG.get(tag)
+    stated, attributes = _HINT_OF_TAG_ID.get(node.tag_id), node.attributes
+    if stated is None and "role" not in attributes and "id" not in attributes:  # most elements
+        return _hint_of_names(attributes["class"] or "") if "class" in attributes else None
+    stated = _HINT_OF_ROLE.get(attributes.get("role") or "") or stated
     if stated and stated is not Hint.ASIDE:
         return stated
     if named := _hint_of_names(attributes.get("class") or ""):

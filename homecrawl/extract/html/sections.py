@@ -7,12 +7,12 @@ from selectolax.lexbor import LexborNode
 
 from homecrawl.extract.html import marks
 from homecrawl.extract.html.marks import BODY, BREAK, CONTENT_END, CONTENT_START, HEADING, START
-from homecrawl.extract.html.tree import Tree
+from homecrawl.extract.html.tree import Tree, tag_id
 from homecrawl.extract.page import TERM, Section
 from homecrawl.settings import PageRule
 
 LONGEST_HEADING = 300
-_LEVELS = {"h1": 1, "h2": 2, "h3": 3, "h4": 4}
+_LEVELS = {tag_id(f"h{level}"): level for level in range(1, TERM)}
 _LAST_SECTION_MARK = ord(CONTENT_END)
 _BLANK_CONTROLS = bytes(32 if _LAST_SECTION_MARK < b < 32 or b == 127 else b for b in range(256))
 _C1_START, _C1_CONTROL = b"\xc2", re.compile(rb"\xc2[\x80-\x9f]")
@@ -44,7 +44,7 @@ def mark_menu_links(margins: list[LexborNode]) -> None:
 
 def read_sections(tree: Tree, rule: PageRule) -> list[Section]:
     """The sections of a tree whose blocks are marked."""
-    headings = [(_LEVELS.get(node.tag or "", TERM), node) for node in tree.headings]
+    headings = [(_LEVELS.get(node.tag_id, TERM), node) for node in tree.headings]
     if any(rule.levels[1:]):
         headings = _chosen_headings(tree, rule, headings)
     opening, closing = (

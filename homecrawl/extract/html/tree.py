@@ -74,11 +74,18 @@ _AGENT_PREFIX = re.compile(r"\s*([\w-]+)\s*:(.*)", re.S)
 _VALUED_DIRECTIVES = ("unavailable_after", "max-")
 
 
+_EMPTY_DOCUMENT = LexborHTMLParser("")
+
+
+def tag_id(tag: str) -> int:
+    """Of a standard element. Reading a node's number is faster than reading its name."""
+    return _EMPTY_DOCUMENT.create_node(tag).tag_id
+
+
 @cache
 def _group_of_tag(links_only: bool) -> dict[int, int]:
-    document = LexborHTMLParser("")
     return {
-        document.create_node(tag).tag_id: group.value
+        tag_id(tag): group.value
         for group, tags in _TAGS.items()
         for tag in tags.split()
         if group >= _Group.LINKS or not links_only

@@ -64,13 +64,19 @@ def invert_documents(
     for count in work.pool.each(_invert, context, (list(islice(jobs, n)) for n in shares)):
         done += count
         work.request.progress("scoring", done, total)
+    if total:
+        work.pool.call_in_each_worker(_forget_words)
     return spills.list_spills(folder)
+
+
+def _forget_words() -> None:
+    global _lexicon
+    _lexicon = Lexicon()
 
 
 def _invert(context: _Context, jobs: list[Job]) -> int:
     """Write the pages as one spill file, or as several if their words fill the lexicon. A very
     large page gets one of its own. Returns how many the pages are."""
-    global _lexicon
     for job in jobs:
         if job.size > large_pages.LARGE_BYTES:
             _invert_large_page(context, job)
@@ -87,7 +93,7 @@ def _invert(context: _Context, jobs: list[Job]) -> int:
         if is_full or batch[-1] is others[-1]:
             terms = spills.pack_terms(inverted.word_rows(), list(_lexicon.keys_met))
             if is_full:
-                _lexicon = Lexicon()
+                _forget_words()
             spills.write_spill(context.folder, inverted, terms)
             inverted = spills.Inverted()
     return len(jobs)
