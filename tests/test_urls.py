@@ -7,6 +7,7 @@ from homecrawl.extract.html.links import _Resolver
 
 BITS = ["http://", "https://", "a.com", "ü", "/", "//", "../", "./", "?", "&", "#", "%", "%2e", "@"]
 BITS += [":", "8080", "[", "]", " ", "\t", "\\", "x", "=", "utm_source=1", ";jsessionid=1", "."]
+BITS += ["http://h.com/", "x/", "..", "~", "-", "_"]
 hrefs = st.lists(st.sampled_from(BITS), max_size=9).map("".join) | st.text(max_size=30)
 bases = st.sampled_from(["http://h.com/", "https://h.com:81/a/b/c.html?q=/1", "http://h.com/a//b/"])
 

@@ -97,3 +97,13 @@ def test_markup_says_what_to_index_on_its_own_host(tmp_path, prefix):
     write(tmp_path / "filters.txt", "keep suffix /b")
     fill_cache(tmp_path, {"b": page("kettle kept")})
     assert "b" in found(index_of(tmp_path, {}), "kettle")
+
+
+def test_a_page_that_attacks_the_parser_does_not_cost_those_parsed_with_it(tmp_path):
+    for number in range(60):
+        write(tmp_path / f"public/{number}.html", page(f"berth{number}", title=f"Berth {number}"))
+    bold = "".join(f"<b id={n}>" for n in range(1500))
+    write(tmp_path / "public/30.html", f"<p>{bold}" + "<p>x" * 1500)
+    write(tmp_path / "homecrawl.toml", "[limits]\nparse_seconds = 0.7")
+    result = api.build_folder(tmp_path / "public", dir=tmp_path)
+    assert (result.pages, result.left_out) == (59, {"parser limit": 1})

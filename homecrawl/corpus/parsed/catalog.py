@@ -4,19 +4,25 @@ import struct
 import time
 import zlib
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from enum import Enum, auto
 from pathlib import Path
 from typing import NamedTuple
 
 import msgspec
 lazy import numpy as np
 
-from homecrawl.corpus.parsed.page_store import PageStore, Row, page_id, worker_store
-from homecrawl.corpus.parsed.parsing import Reading, parse_size, to_page
+from homecrawl.corpus.parsed.jobs import (
+    Context,
+    Job,
+    NotParsed,
+    Outcome,
+    make_rows,
+    size_of,
+    tree_size_of,
+)
+from homecrawl.corpus.parsed.page_store import PageStore, Row, page_id
+from homecrawl.corpus.parsed.parsing import Reading
 from homecrawl.corpus.parsed.rows import (
-    basis_of,
     row_stamp,
-    row_with_page,
     row_without_page,
     summary_of_sidecar,
 )
@@ -24,10 +30,8 @@ from homecrawl.errors import Refused
 from homecrawl.extract import file_types
 from homecrawl.extract.fields import check_selectors
 from homecrawl.extract.page import MarkedField
-from homecrawl.reasons import Reason, Refusal
 from homecrawl.rules.admission import Admission
 from homecrawl.settings import Field
-from homecrawl.storage.cache import Cache, Damaged
 from homecrawl.storage.database import signature
 from homecrawl.workers.pool import HTML_AT_ONCE, Pool, batched
 from homecrawl.workspace import Workspace
@@ -48,27 +52,9 @@ _PAIR_COLUMNS = [
 _LARGEST_SIZE = 2**32 - 1
 _TRY_AGAIN = 0  # a stamp that no files have
 _BATCH_PAGES, _BATCH_BYTES = 100, 2_000_000
+_GROUP_PAGES, _GROUP_BYTES = 25, 500_000
 _FEWEST_BATCHES = 8  # for each worker, so that they finish together
 _COMMIT_SECONDS = 0.2
-
-
-class _Job(NamedTuple):
-    key: str
-    stamp: int
-    size: int
-    file_type: str
-
-
-class _Context(NamedTuple):
-    reading: Reading
-    cache: Cache
-    folder: Path
-    is_new: bool
-
-
-class _NotParsed(Enum):
-    DAMAGED = auto()
-    SAME_CONTENT = auto()  # the files were touched, and hold what they held
 
 
 class Synced(NamedTuple):
@@ -97,7 +83,7 @@ class Catalog:
 
     @staticmethod
     def prepare(pool: Pool) -> None:
-        pool.prepare(_parse)
+        pool.prepare(make_rows)
 
     def list_files(self) -> int:
         """Look at the cache folder, and return a number that changes when it or the rules do."""
@@ -133,28 +119,28 @@ class Catalog:
             # Pages that need the memory to themselves go first, while most of it is free.
             is_ordinary = listing["size"][changed] <= HTML_AT_ONCE
             changed = changed[np.lexsort((listing["written"][changed], is_ordinary))]
-            context = _Context(self._reading, self.admission.cache, self.folder, not len(known))
-            batches = self._batches(changed.data, pool.size)
-            results = pool.map(_parse, context, batches, _size, _tree_size)
+            context = Context(self._reading, self.admission.cache, self.folder, not len(known))
+            results = _outcomes(pool, context, self._batches(changed.data, pool.size))
             synced = self._keep(store, results, len(changed), progress)
         self._listing = bytearray()
         return synced
 
-    def _batches(self, places: Sequence[int], workers: int) -> Iterator[list[_Job]]:
+    def _batches(self, places: Sequence[int], workers: int) -> Iterator[list[list[Job]]]:
+        """A worker takes a batch, and parses the pages of each group in it together."""
         pages = min(_BATCH_PAGES, len(places) // (_FEWEST_BATCHES * workers) + 1)
         for batch in batched(map(self._job, places), pages, _BATCH_BYTES, _size):
             for job in batch:
                 self.admission.cache.read_ahead(job.key, job.file_type)
-            yield batch
+            yield list(batched(batch, _GROUP_PAGES, _GROUP_BYTES, _size))
 
-    def _job(self, place: int) -> _Job:
+    def _job(self, place: int) -> Job:
         key, stamp, size, file_type, _ = _PAIR.unpack_from(self._listing, place * _PAIR.size)
-        return _Job(key.hex(), stamp, size, file_types.KINDS[file_type])
+        return Job(key.hex(), stamp, size, file_types.KINDS[file_type])
 
     def _keep(
         self,
         store: PageStore,
-        results: Iterable[tuple[_Job, Row | _NotParsed | Refused]],
+        results: Iterable[tuple[Job, Outcome]],
         total: int,
         progress: Progress,
     ) -> Synced:
@@ -169,7 +155,7 @@ class Catalog:
             if isinstance(result, Row):
                 store.put(result)
                 parsed += result.page is not None
-            elif result is _NotParsed.SAME_CONTENT:
+            elif result is NotParsed.SAME_CONTENT:
                 store.restamp(page_id(job.key), job.stamp)
             else:
                 store.delete([page_id(job.key)])
@@ -204,35 +190,18 @@ class Catalog:
             yield from store.encoded_summaries()
 
 
-def _size(job: _Job) -> int:
-    return parse_size(job.file_type, job.size)
+def _size(job: Job) -> int:
+    return size_of([job])
 
 
-def _tree_size(job: _Job) -> int:
-    """A document builds no tree. It counts as one byte, so that a very large page waits for it."""
-    return job.size if job.file_type == file_types.HTML else 1
-
-
-def _parse(context: _Context, job: _Job) -> Row | _NotParsed | Refused:
-    """Runs in a worker."""
-    cache = context.cache
-    try:
-        if (entry := cache.read_entry(job.key)) is None:
-            return _NotParsed.DAMAGED
-        body = cache.body(entry) if entry.has_body else b""
-    except Damaged:
-        return _NotParsed.DAMAGED
-    basis = basis_of(context.reading, entry, body)
-    known = None if context.is_new else worker_store(context.folder).summary(page_id(job.key))
-    if known and known.basis == basis:
-        return _NotParsed.SAME_CONTENT
-    summary = summary_of_sidecar(entry, basis)
-    if entry.body in file_types.DOCUMENTS and not context.reading.settings.crawl.documents:
-        summary.refusal = summary.refusal or Refusal(Reason.DOCUMENTS_OFF, "they are turned off")
-    elif entry.is_live or entry.probe:
-        try:
-            page = to_page(context.reading, entry, body)
-        except Refused as refusal:
-            return refusal
-        return row_with_page(context.reading, summary, job.stamp, page)
-    return row_without_page(summary, job.stamp)
+def _outcomes(
+    pool: Pool, context: Context, batches: Iterable[list[list[Job]]]
+) -> Iterator[tuple[Job, Outcome]]:
+    """The parser limits apply to each group. If it breaks them, its pages are tried one by one."""
+    for jobs, found in pool.map(make_rows, context, batches, size_of, tree_size_of):
+        if not isinstance(found, Refused):
+            yield from zip(jobs, found, strict=True)
+        elif len(jobs) == 1:
+            yield jobs[0], found
+        else:
+            yield from _outcomes(pool, context, [[[job] for job in jobs]])

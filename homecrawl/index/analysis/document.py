@@ -7,7 +7,6 @@ from typing import NamedTuple
 from urllib.parse import unquote
 
 import msgspec
-from zlib_ng import zlib_ng
 
 from homecrawl import urls, words
 from homecrawl.corpus.parsed.page_store import PageStore
@@ -26,7 +25,6 @@ from homecrawl.kinds.entries import LinkTexts
 from homecrawl.kinds.volatile import line_hash
 from homecrawl.settings import Field
 
-_COMPRESSION_LEVEL = 5
 _LONGEST_DESCRIPTION = 400
 _URL_NOISE = re.compile(r"(?:/(?:index|default))?\.(?:s?html?|php|aspx?|jsp)$", re.IGNORECASE)
 _URL_BREAKS = str.maketrans("/?&", "\n\n\n")
@@ -55,14 +53,13 @@ class Document(NamedTuple):
     is_link: bytes  # for each line of the passages: whether it is just one of the page's links
     field_hashes: set[int]  # of the words in its text fields
     equivalents: list[str]  # keys for the acronyms that it defines
-    pieces: list[bytes]  # its stored text, packed
+    pieces: list[bytes]  # its stored text
 
 
 def make_document(
-    job: Job, store: PageStore, fields: Mapping[str, Field], anchors: AnchorFiles
+    job: Job, page: Page, store: PageStore, fields: Mapping[str, Field], anchors: AnchorFiles
 ) -> Document:
     context = job.context
-    page = Page(job.url) if job.store_id is None else store.page(job.store_id)
     page.fields = context.complete_fields(page.fields, fields)
     own_links = frozenset(page.link_texts)
     pieces, body = _own_text(page, own_links, context, store)
@@ -91,12 +88,11 @@ def make_document(
         is_link + bytes(sum(passage.text.count("\n") + 1 for passage in others)),
         _text_field_hashes(typed_fields),
         list(acronyms.learn(f"{title}\n{text}", page.abbreviations)),
-        [_packed(about | {"piece": n}, piece) for n, piece in enumerate(pieces)],
+        [
+            msgspec.json.encode(about | {"piece": n}) + f"\n{piece}".encode()
+            for n, piece in enumerate(pieces)
+        ],
     )
-
-
-def _packed(about: Mapping[str, object], text: str) -> bytes:
-    return zlib_ng.compress(msgspec.json.encode(about) + f"\n{text}".encode(), _COMPRESSION_LEVEL)
 
 
 def _own_text(

@@ -6,9 +6,11 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
+from zlib_ng import zlib_ng
 
 from homecrawl.arrays import Flags
 from homecrawl.corpus.parsed.page_store import worker_store
+from homecrawl.extract.page import Page
 from homecrawl.index.analysis.document import Document, Job, make_document
 from homecrawl.index.analysis.link_texts import open_anchors
 from homecrawl.index.postings import large_pages, occurrences, spills
@@ -24,6 +26,7 @@ lazy from homecrawl.index.documents import Documents
 _BATCH_BYTES, _MOST_CHUNKS = 300_000, 90_000
 _PORTION_OF_WORKERS = {1: 1, 2: 1, 3: 0.6}  # of the usual spill and lexicon, to share the memory
 _SMALLEST_PORTION = 0.4
+_TEXT_LEVEL = 5  # of compression
 _lexicon = Lexicon()  # a worker keeps it from one job to the next
 
 
@@ -108,12 +111,16 @@ def _invert_large_page(context: _Context, job: Job) -> None:
 
 
 def _documents(context: _Context, jobs: list[Job]) -> list[Document]:
+    """Each step takes all the pages, so that its code and tables stay in the processor's cache."""
+    stores = [worker_store(context.stores[job.source]) for job in jobs]
+    pages = [
+        Page(job.url) if job.store_id is None else store.page(job.store_id)
+        for job, store in zip(jobs, stores, strict=True)
+    ]
     with open_anchors(context.scratch) as anchors:
         return [
-            make_document(
-                job, worker_store(context.stores[job.source]), context.fields[job.source], anchors
-            )
-            for job in jobs
+            make_document(job, page, store, context.fields[job.source], anchors)
+            for job, page, store in zip(jobs, pages, stores, strict=True)
         ]
 
 
@@ -123,5 +130,6 @@ def _add(
     documents: list[Document],
     postings: occurrences.Postings,
 ) -> None:
-    signatures, pieces = [job.signature for job in jobs], [d.pieces for d in documents]
+    signatures = [job.signature for job in jobs]
+    pieces = [[zlib_ng.compress(piece, _TEXT_LEVEL) for piece in d.pieces] for d in documents]
     inverted.add(signatures, postings.lengths, pieces, postings.words, postings.sequences)
