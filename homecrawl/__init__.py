@@ -1,3 +1,3 @@
 """A search engine for one small machine. The Python API is `homecrawl.api`."""
 
-__version__ = "0.3.0"
+__version__ = "0.3.1"

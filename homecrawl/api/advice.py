@@ -123,6 +123,9 @@ def after_crawl(admission: Admission, view: FrontierView, run: Run) -> list[str]
         "These hosts are closed to the crawl, in whole or in part:": closed_hosts(admission, view),
     }
     if run.fetched:
+        heading = "These start pages say nofollow, so their links were not followed:"
+        starts = filter(None, map(view.get, admission.starts))
+        sections[heading] = [for_log(record.url) for record in starts if record.says_nofollow]
         heading = "Most-linked domains left out. To crawl one, paste into filters.txt:"
         sections[heading] = left_out_lines(admission, view)
         heading = "Put off, since pages like them brought nothing new (see `status`):"

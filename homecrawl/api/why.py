@@ -96,6 +96,8 @@ def _cached_story(admission: Admission, record: Record | None, entry: Entry) -> 
     if entry.is_live:
         when = f" on {entry.time}" if entry.time else ""
         depth = f", at depth {record.depth}" if record else ""
+        if record and record.says_nofollow:
+            aside += "; its links are not followed, since it says nofollow"
         return f"cached{when} as cache/{urls.key(entry.url)}.{entry.body}{depth}{aside}"
     if entry.location:
         return f"redirects to {entry.location}{aside}"
@@ -142,7 +144,7 @@ def _unseen_story(workspace: Workspace, admission: Admission, url: str) -> str:
             rules = RobotsCache(values, time.time, 0).known(urls.origin(url))
             refusal = Refusal(Reason.ROBOTS_TXT) if rules and not rules.allows(url) else None
     outcome = f"skipped: {refusal}" if refusal else "fetched"
-    return f"not seen yet. If a crawled page linked to it, it would be {outcome}"
+    return f"not seen yet. If the crawl followed a link to it, it would be {outcome}"
 
 
 def _refresh_story(

@@ -1,5 +1,5 @@
 """Groups of variants: copies, near-copies on other hosts, translations, versions, and the pages
-of one list. Every member stays in the index, and a search shows one of them."""
+and views of one list. Every member stays in the index, and a search shows one of them."""
 
 from array import array
 from collections.abc import Set
@@ -21,7 +21,7 @@ _ROW = np.dtype(
         (name, "u8")
         for name in (
             *("page", "host", "exact_copy", "copy", "near_copy", "shortened_copy", "address"),
-            *("translations", "path", "has_edition", "series", "is_later_page", "demerit"),
+            *("translations", "path", "has_edition", "series", "view", "is_later_page", "demerit"),
         )
     ]
 )
@@ -54,7 +54,8 @@ class GroupFinder:
                 *(page, host, summary.text_hash),
                 *((0, 0, 0) if is_listing else _copy_keys(summary, repeated)),
                 *(keys.address, keys.translations, keys.path, keys.edition != 0),
-                *(keys.series if is_listing else 0, is_later_page),
+                *((keys.series, keys.view) if is_listing else (0, 0)),
+                is_later_page,
                 4 * age + 2 * keys.is_print_view + names_another,
             )
         )
@@ -68,7 +69,7 @@ class GroupFinder:
             _members(key)
             for key in (
                 *(rows[name] for name in ("exact_copy", "copy", "address", "translations")),
-                *(path, series),
+                *(path, series, rows["view"]),
             )
         ]
         label = _connected(len(rows), [*links, _near_copies(rows)])

@@ -68,9 +68,10 @@ class PageReader:
         return self._scanner.backlog < _BACKLOG
 
     def is_behind_with_verdicts(self, record: Record) -> bool:
+        """URLs with a query share the trials of their parameters, so any verdict may count."""
         awaited = self._awaiting_verdict[urls.host(record.url)]
-        is_pattern_behind = awaited.count(record.pattern) >= _AWAITED_FOR_A_PATTERN
-        return is_pattern_behind or len(awaited) >= _AWAITED_FOR_A_HOST
+        bearing_on_it = len(awaited) if "?" in record.url else awaited.count(record.pattern)
+        return bearing_on_it >= _AWAITED_FOR_A_PATTERN or len(awaited) >= _AWAITED_FOR_A_HOST
 
     def read(self, record: Record, stored: Stored, old: Entry | None, wants_verdict: bool) -> None:
         entry, is_held = stored.entry, stored.storage is Storage.HELD
@@ -162,7 +163,7 @@ class PageReader:
         self._due.note_dates(scan.dates)
 
     def _follow_page(self, record: Record, scan: Scan) -> None:
-        admission = self._rules.admission
+        admission, record.says_nofollow = self._rules.admission, scan.nofollow
         is_vouched_for = admission.is_start(record.url) or admission.filters.allow.match(record.url)
         if record.brought is Yield.NOT_FOUND and not is_vouched_for:
             return  # its relative links would lead to ever more addresses that do not exist

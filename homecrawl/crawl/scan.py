@@ -81,6 +81,7 @@ class Scan(Struct):
     dates: dict[str, float] = field(default_factory=dict)  # of a sitemap's URLs
     redirect: str = ""
     noindex: bool = False
+    nofollow: bool = False
     text: Text | None = None
     difference: Difference | None = None
     has_left_index: bool = False  # it says noindex or redirects, and the cached copy does not
@@ -205,8 +206,9 @@ def _from_heads(entry: Entry, heads: list[Page], links: Iterable[str]) -> Scan:
     found = Scan(
         redirect=next((page.redirect for page in heads if page.redirect), ""),
         noindex=any(page.noindex for page in heads),
+        nofollow=any(page.nofollow for page in heads),
     )
-    if not any(page.nofollow for page in heads):
+    if not found.nofollow:
         found.links = list(dict.fromkeys(links))
         found.head_links, found.feeds = entry.links.split(), entry.feeds.split()
         for link in (link for page in heads for link in page.head_links if link.url != entry.url):

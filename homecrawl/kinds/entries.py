@@ -1,25 +1,29 @@
 """The entries of a listing: each a link to another page, with the text that stands under it."""
 
 import string
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Collection, Sequence
 from functools import lru_cache
+from itertools import chain, islice
 from typing import NamedTuple
 
 from msgspec import Struct
 from zlib_ng.zlib_ng import crc32
 
 from homecrawl import urls
-from homecrawl.extract.page import Link, Page, Section
+from homecrawl.extract.page import PROSE_LENGTH, Link, Page, Section
 from homecrawl.extract.titles import title_parts
 from homecrawl.kinds.volatile import line_hash, without_dates
 
 NAMES_OF_A_PAGE, OPENINGS_OF_A_PAGE, OPENINGS_OF_AN_ENTRY = 2, 8, 3
 _MOST_ENTRIES = 200
 _OPENING_WORDS, _OPENING_BYTES, _OPENING_SEARCHED = 4, 20, 60
+_LINES_FOR_OPENINGS = 30
 _PUNCTUATION = string.punctuation.encode() + "‘’“”–—…".encode()
 _MOST_LINES = 2000  # that are searched for a link beside other text
 _EDGE, _LONGEST_DATE, _MOST_STRAY_LETTERS = 3, 40, 2  # characters
+_FEWEST_LABELS = 3  # equal lines
+_FEWEST_IN_A_LIST, _LINKED_SHARE_OF_A_LIST = 10, 0.3
 _CUT_SHORT = "…", "...", "…]", "...]"
 
 
@@ -29,7 +33,7 @@ class ListEntry(Struct, array_like=True, gc=False):
     line: int  # the hash of the line that holds the link
     target: int  # the URL's number
     name: int  # the `opening` of the link's text
-    name_size: int  # with the dates and figures beside it
+    name_size: int  # with the dates, figures and labels beside it
     text_size: int = 0
     openings: tuple[int, ...] = ()  # of its first lines
     looks_like_teaser: bool = False  # its name is a heading, or its text is cut short
@@ -64,14 +68,19 @@ def _is_headed_by_a_link(section: Section, page: Page) -> bool:
 
 
 def page_openings(page: Page) -> list[int]:
-    """Where an excerpt of this page may start. An excerpt runs on across the ends of lines."""
-    lines: list[str] = []
+    """Where an excerpt of this page may start: at its first lines, or after a table of facts. An
+    excerpt runs on across the ends of lines."""
+    lines, firsts = list[str](), list[int]()
     for section in (section for section in page.sections if not section.is_secondary):
-        if len(lines) >= OPENINGS_OF_A_PAGE or _is_headed_by_a_link(section, page):
+        if len(lines) >= _LINES_FOR_OPENINGS or _is_headed_by_a_link(section, page):
             break
-        lines += section.text.split("\n", OPENINGS_OF_A_PAGE)[:OPENINGS_OF_A_PAGE]
-    lines = [line[:_OPENING_SEARCHED] for line in lines if line][:OPENINGS_OF_A_PAGE]
-    starts = [page.description, *(" ".join(lines[n : n + 3]) for n in range(len(lines)))]
+        if section.text:
+            firsts.append(len(lines))
+            lines += section.text.split("\n", _LINES_FOR_OPENINGS)[:_LINES_FOR_OPENINGS]
+    prose = next((n for n, line in enumerate(lines) if len(line) >= PROSE_LENGTH), 0)
+    start_of_its_section = max((n for n in firsts if n <= prose), default=0)
+    places = dict.fromkeys([start_of_its_section, prose, *range(OPENINGS_OF_A_PAGE)])
+    starts = [page.description, *(" ".join(lines[n : n + 3])[:_OPENING_SEARCHED] for n in places)]
     return [opening(start) for start in starts if start][:OPENINGS_OF_A_PAGE]
 
 
@@ -138,48 +147,69 @@ def find_entries(page: Page, main: Sequence[Section]) -> Entries:
     targets = _Targets(page)
     if not targets.urls:
         return Entries([], 0)
-    line_count = sum([section.text.count("\n") + 2 for section in main])
-    texts = LinkTexts(targets.urls, line_count)
+    blocks = [section.text.split("\n") if section.text else [] for section in main]
+    line_count = len(main) + sum(map(len, blocks))
+    texts, labels = LinkTexts(targets.urls, line_count), _labels(blocks)
     entries: list[ListEntry] = []
     open_entry, open_level, lines_read = None, 0, 0
-    for section in main:
-        heading, lines = section.heading, section.text.split("\n") if section.text else []
+    for section, lines in zip(main, blocks, strict=True):
+        heading = section.heading
         lines_read += 1
-        if name := heading and _link_of_section(section, targets):
+        if name := heading and _link_of_section(section, lines, targets):
             open_entry = _entry(heading, heading, targets.take(name))
             open_entry.looks_like_teaser = True
             open_level = section.level
             entries.append(open_entry)
+            if _is_a_list(section, lines, targets):  # its heading names a group of entries
+                open_entry = None
         elif heading and section.level <= max(open_level - 1, 1):
             open_entry = None
         if open_entry:
             for line in lines:
-                _add_text(open_entry, line)
+                _add_text(open_entry, line, labels)
             lines_read += len(lines)
         else:
-            found, read = _entries_without_headings(lines, texts, targets, len(entries))
-            if found and _is_wordless(heading):
+            found, read = _entries_without_headings(lines, texts, targets, labels, len(entries))
+            if found and not name and _is_wordless(heading):
                 found[0].name_size += len(heading)
             entries += found
             lines_read += read
         if len(entries) >= _MOST_ENTRIES:
             # Prose may follow a table of contents, so the links bound the estimate.
-            estimate = min(len(entries) * line_count // lines_read, targets.count)
+            link_lines = sum(map(targets.urls.__contains__, chain.from_iterable(blocks)))
+            estimate = min(len(entries) * line_count // lines_read, max(targets.count, link_lines))
             return Entries(entries, max(estimate, len(entries)))
     return Entries(entries, len(entries))
 
 
-def _link_of_section(section: Section, targets: _Targets) -> str:
+def _labels(blocks: list[list[str]]) -> set[str]:
+    """Short lines that a page repeats, such as a status in each row of a table."""
+    counts = Counter(islice(chain.from_iterable(blocks), _MOST_LINES))
+    repeated = (line for line, count in counts.items() if count >= _FEWEST_LABELS)
+    return {line for line in repeated if len(line) <= _LONGEST_DATE}
+
+
+def _link_of_section(section: Section, lines: list[str], targets: _Targets) -> str:
     """Its heading, or a "Read more" at its end."""
     if section.heading in targets.urls:
         return section.heading
-    if section.level > 1 and section.text.endswith(targets.repeated):
+    has_link_at_end = section.level > 1 and section.text.endswith(targets.repeated)
+    if has_link_at_end and not _is_a_list(section, lines, targets):
         return next(filter(section.text.endswith, targets.repeated))
     return ""
 
 
+def _is_a_list(section: Section, lines: list[str], targets: _Targets) -> bool:
+    """Whether it has more lines that are links than a teaser with its tags has."""
+    if len(lines) < _FEWEST_IN_A_LIST:
+        return False
+    links = list(filter(targets.urls.__contains__, lines))
+    is_much = sum(map(len, links)) >= _LINKED_SHARE_OF_A_LIST * len(section.text)
+    return len(links) >= _FEWEST_IN_A_LIST and is_much
+
+
 def _entries_without_headings(
-    lines: list[str], texts: LinkTexts, targets: _Targets, found_before: int
+    lines: list[str], texts: LinkTexts, targets: _Targets, labels: set[str], found_before: int
 ) -> tuple[list[ListEntry], int]:
     """Also returns the number of lines that were read."""
     entries: list[ListEntry] = []
@@ -190,7 +220,7 @@ def _entries_without_headings(
                 return entries, read
             entries.append(_entry(line, name, targets.take(name)))
         if entries and rest:
-            _add_text(entries[-1], rest)
+            _add_text(entries[-1], rest, labels)
     return entries, len(lines)
 
 
@@ -198,8 +228,8 @@ def _entry(line: str, name: str, target: int) -> ListEntry:
     return ListEntry(line_hash(line), target, opening(name), len(name))
 
 
-def _add_text(entry: ListEntry, line: str) -> None:
-    if len(line) <= _LONGEST_DATE and _is_wordless(line):
+def _add_text(entry: ListEntry, line: str, labels: set[str]) -> None:
+    if len(line) <= _LONGEST_DATE and (line in labels or _is_wordless(line)):
         entry.name_size += len(line)
         return
     entry.text_size += len(line)

@@ -3,19 +3,19 @@
 import re
 from array import array
 from collections import Counter
-from collections.abc import Iterator, Set
+from collections.abc import Iterable, Iterator, Set
 from enum import IntEnum
-from itertools import compress, count
+from itertools import compress, count, islice
 from operator import not_
 
 from msgspec import Struct
 from zlib_ng.zlib_ng import crc32
 
-from homecrawl import urls
+from homecrawl import urls, words
 from homecrawl.extract.html.features import LITTLE_TEXT
 from homecrawl.extract.page import Feature, Page, Section
 from homecrawl.kinds import volatile
-from homecrawl.kinds.entries import ListEntry, find_entries
+from homecrawl.kinds.entries import Entries, ListEntry, find_entries
 from homecrawl.kinds.volatile import line_hash
 from homecrawl.kinds.wording import Notice, find_notice
 
@@ -28,6 +28,8 @@ _TEASER_SHARE = 0.4
 _END_OF_A_LINK = 4  # characters
 _LETTERS_COUNTED = 50
 _WORDS_IN_A_TITLE = 3  # a shorter link is a step to the next day or month
+_CHARACTERS_IN_A_TITLE = 6  # in a script without spaces
+_FIRST_LINK_LINES = 12
 _DOWNLOADS = {"pdf", "doc", "docx", "rtf", "odt", "xls", "xlsx", "ods", "csv", "zip", "mp3", "mp4"}
 _FILE_NAME = re.compile(r"\w+(?:[-_]\w+){2,}|[a-z]{2,4}[-_ ]?\d{3,}|.*\.(?:jpe?g|png|gif)", re.I)
 _HOME_PATH = re.compile(r"/(?:(?:index|default|home)\.\w+)?", re.IGNORECASE)
@@ -89,6 +91,7 @@ class Outline(Struct, array_like=True, gc=False):
     undated_hash: int = 0  # of all the main text without its dates, if it is named by a date
     date: str = ""  # as it is written
     is_named_like_a_file: bool = False
+    entries_scale: float = 1  # in a long list, the first entries stand for this many times as many
 
     def lines(self) -> Iterator[Line]:
         columns = memoryview(self.hashes).cast("I"), memoryview(self.sizes).cast("H"), self.roles
@@ -127,9 +130,11 @@ def lines_and_roles(page: Page) -> tuple[list[str], bytearray]:
 
 
 def outline(page: Page) -> Outline:
-    main = [section for section in page.sections if not section.is_secondary]
     main_size = page.main_size
     lines, roles = lines_and_roles(page)
+    entries, total = _kept_entries(
+        page, main_size, compress(lines, roles.translate(_HAS_ROLE[_LINK]))
+    )
     middle = slice(EDGE_LINES, max(EDGE_LINES, len(lines) - EDGE_LINES))
     between = list(compress(lines[middle], roles[middle].translate(_IS_MAIN)))
     del lines[middle], roles[middle]
@@ -141,8 +146,9 @@ def outline(page: Page) -> Outline:
         bytes(roles),
         sum(map(len, between)),
         sum(map(crc32, map(str.encode, between))),
-        _kept_entries(page, main, main_size),
+        entries,
         features=page.features,
+        entries_scale=total / max(len(entries), 1),
     )
     if main_size < LITTLE_TEXT:
         _describe_short_page(found, page, lines)
@@ -158,23 +164,31 @@ def _sizes(lines: list[str]) -> array[int]:
     return array("H", sizes)
 
 
-def _kept_entries(page: Page, main: list[Section], main_size: int) -> list[ListEntry]:
+def _kept_entries(page: Page, main_size: int, link_lines: Iterable[str]) -> Entries:
+    main = [section for section in page.sections if not section.is_secondary]
     link_texts = {link.text for link in page.links if not link.menu} - {""}
     is_cut_short = any(
         "…" in section.text or "..." in section.text for section in main[:_FIRST_SECTIONS]
     )
     least = _LEAST_LINKED_SHARE if main_size < _LONG_PAGE else _LEAST_LISTED_SHARE
     least = _LINKED_BESIDE_EXCERPTS if is_cut_short and main_size < _LONG_PAGE else least
-    if sum(map(len, link_texts)) < least * main_size and not _has_teaser_headings(main, link_texts):
-        return []  # most pages, at little cost
-    entries, total = find_entries(page, main)
-    scale = total / max(len(entries), 1)  # the first stand for the rest
-    listed = scale * sum([entry.name_size + entry.text_size for entry in entries])
-    if listed < _LEAST_LISTED_SHARE * main_size:
-        return []
-    for entry in entries if scale > 1 else ():
-        entry.name_size = round(entry.name_size * scale)
-    return entries
+    may_be_a_listing = (
+        sum(map(len, link_texts)) >= least * main_size
+        or _has_teaser_headings(main, link_texts)
+        or sum(map(_is_like_a_title, islice(link_lines, _FIRST_LINK_LINES))) > 1
+    )
+    if not may_be_a_listing:
+        return Entries([], 0)  # most pages, at little cost
+    found = find_entries(page, main)
+    listed = sum([entry.name_size + entry.text_size for entry in found.first])
+    is_enough = listed * found.total >= _LEAST_LISTED_SHARE * main_size * len(found.first)
+    return found if is_enough else Entries([], 0)
+
+
+def _is_like_a_title(text: str) -> bool:
+    """Some archives give whole articles under titles that are not headings."""
+    is_unspaced = len(text) >= _CHARACTERS_IN_A_TITLE and words.is_dense(text)
+    return is_unspaced or text.count(" ") + 1 >= _WORDS_IN_A_TITLE
 
 
 def _has_teaser_headings(main: list[Section], link_texts: set[str]) -> bool:

@@ -159,19 +159,31 @@ def _as_listing(
     page: Outline, host: HostProfile, text_size: int, loan: Callable[[ListEntry], Loan]
 ) -> Verdict | None:
     size = text_size + sum(page.own_lines(Role.LINK, host.repeated_lines).sizes)
-    if sum([entry.name_size + entry.text_size for entry in page.entries]) < _LISTED_SHARE * size:
+    listed = sum([entry.name_size + entry.text_size for entry in page.entries])
+    if page.entries_scale * listed < _LISTED_SHARE * size:
         return None  # whatever the linked pages show
     loans = [(entry, loan(entry)) for entry in page.entries]
     teasers = [entry for entry, its_loan in loans if its_loan.size > entry.name_size]
+    quoted = [entry for entry, its_loan in loans if its_loan.is_excerpt]
+    if len(quoted) == 1 and _is_a_whole_article(quoted[0]) and not quoted[0].looks_like_teaser:
+        return None  # an article under a link to its category, whose archive starts with its text
     # One link above a short text is as likely to be its author or its category.
     has_teasers = len(teasers) > 1 or any(entry.looks_like_teaser for entry in teasers)
-    borrowed = sum(its_loan.size for _, its_loan in loans)
+    borrowed = page.entries_scale * sum(its_loan.size for _, its_loan in loans)
     is_a_list = has_teasers or len(loans) >= _FEWEST_BARE_LINKS
     is_all_links = not (teasers or page.has_download) and borrowed >= size > 0
     if not (is_all_links or (is_a_list and borrowed >= _LISTED_SHARE * size)):
         return None
-    excerpts = sum(it.size for entry, it in loans if it.is_excerpt and entry.looks_like_teaser)
-    is_archive = 2 * excerpts > borrowed
+    excerpts = sum(
+        its_loan.size
+        for entry, its_loan in loans
+        if its_loan.is_excerpt and (entry.looks_like_teaser or _is_a_whole_article(entry))
+    )
+    is_archive = 2 * page.entries_scale * excerpts > borrowed
     what = "titles and excerpts of other pages" if is_archive else "links to other pages"
     evidence = f"{min(1, borrowed / max(size, 1)):.0%} of its text is {what}"
     return Verdict(PageKind.LISTING, evidence, is_archive=is_archive)
+
+
+def _is_a_whole_article(entry: ListEntry) -> bool:
+    return entry.text_size > _LONGEST_TEASER

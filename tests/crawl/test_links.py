@@ -170,6 +170,14 @@ def test_noindex_and_nofollow_are_obeyed_each_alone(serve, tmp_path):
     assert [path for path in site.paths if "child" in path] == ["/a-child", "/c-child", "/e-child"]
     api.build(tmp_path)
     assert sorted(r.url[-1] for r in api.search("word", dir=tmp_path).results) == ["b", "d", "e"]
+    assert "it says nofollow" in why(f"{site.url}/b", tmp_path).crawl
+    assert "nofollow" not in why(f"{site.url}/a", tmp_path).crawl
+
+
+def test_a_start_page_that_says_nofollow_is_named(serve, tmp_path):
+    site = serve({"/": page("home", "a", head='<meta name="robots" content="nofollow">')})
+    [note] = api.crawl(site.url, dir=tmp_path).notes
+    assert "say nofollow" in note and site.url in note
 
 
 def test_a_huge_page_gives_the_same_links_in_slices(serve, tmp_path):

@@ -57,6 +57,7 @@ class VariantKeys(Struct, array_like=True, frozen=True, gc=False):
     counters: tuple[int, ...] = ()
     sign_offs: tuple[int, ...] = ()  # a contact line, or a date
     closing_sentences: tuple[int, ...] = ()  # those without figures
+    view: int = 0  # the path and title of a list, which stay when a query sorts or filters it
 
 
 def variant_keys(page: Page, has_entries: bool) -> VariantKeys:
@@ -82,6 +83,7 @@ def variant_keys(page: Page, has_entries: bool) -> VariantKeys:
         tuple(line_hash(line) for line in edges if volatile.is_counter(line)),
         tuple(line_hash(line) for line in edges if _is_sign_off(line)),
         tuple(line_hash(line) for line in edges[-_EDGE_LINES:] if _is_plain_sentence(line)),
+        _series(address.partition("?")[0], page.title)[0] if has_entries else 0,
     )
 
 

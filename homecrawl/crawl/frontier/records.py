@@ -124,6 +124,8 @@ class Record(Struct, array_like=True, gc=False):
     listed_date: float = 0  # its date in a sitemap
     has_new_date: bool = False  # which has moved since the page was checked
 
+    says_nofollow: bool = False
+
     counted: tuple[Group, int] | None = None  # with its size, as in the totals; never stored
 
     @property

@@ -66,6 +66,7 @@ def make_document(
     text = "\n".join([passage.text for passage in body])
     links = anchors.link_texts(*job.anchors)
     title = naming.own_title(job.url, page.title, context.template.affixes)
+    title = naming.spelt_out(title, page.heading)
     if context.stands_for_its_site and naming.is_generic(title):
         title = context.site_name
     name = naming.choose_name(job.url, title, context.title_is_shared, page.heading, links)
@@ -127,11 +128,14 @@ def _naming_passages(
 ) -> Iterator[Passage]:
     """What names a page or its subject: defined terms, link texts, its title and its URL."""
     yield Passage("\n".join(page.defined), LineKind.DEFINED)
-    links = [link for link in links if not naming.is_generic(link.text)]
-    yield from (Passage(link.text, LineKind.LINK, votes=link.votes) for link in links)
+    heading, links = page.heading, [link for link in links if not naming.is_generic(link.text)]
+    for link in links:
+        # Systems link to each article by its title, which would then count twice.
+        if not (naming.only_repeats(link.text, title) or naming.only_repeats(link.text, heading)):
+            yield Passage(link.text, LineKind.LINK, votes=link.votes)
     if job.context.title_is_shared or naming.is_generic(title):
         yield Passage(title, LineKind.META)
-        names = [page.heading or (name if links and job.store_id is not None else "")]
+        names = [heading or (name if links and job.store_id is not None else "")]
     else:
         names = list(title_parts(title))
     if job.context.stands_for_its_site:  # what the site is called is this page's name

@@ -73,6 +73,13 @@ def own_title(url: str, full_title: str, shared: Sequence[str]) -> str:
     return title.strip(" |·–—").removesuffix(" -") or title
 
 
+def spelt_out(title: str, heading: str) -> str:
+    """The heading, if the title only repeats it as a path: `Guides/lost-passport`."""
+    is_a_path = " " not in title and " " in heading
+    is_same = is_a_path and _squeezed(title.rpartition("/")[2]) == _squeezed(heading)
+    return heading if is_same else title
+
+
 @lru_cache(maxsize=10_000)
 def is_generic(name: str) -> bool:
     """Such as "click here", "Untitled", "Section 5.3", a bare URL or number."""
@@ -84,6 +91,11 @@ def is_generic(name: str) -> bool:
     if _LANGUAGE_NAMES.issuperset(tokens):
         return True
     return all(token in _GENERIC_WORDS or _NUMBERING.fullmatch(token) for token in tokens)
+
+
+def only_repeats(text: str, name: str) -> bool:
+    """Whether a link's text is this name, with nothing but the likes of "Next" around it."""
+    return text == name or (name != "" and name in text and is_generic(text.replace(name, " ")))
 
 
 @lru_cache(maxsize=500)
@@ -129,7 +141,7 @@ def _best_link_text(links: Sequence[LinkText], title: str) -> tuple[str, bool]:
             # A text shared with other pages still names this one, if the title says the same.
             if not is_generic(link.text) and not (link.is_shared and adds_words(link)):
                 return link.text, True
-        poor = poor or tied[0].text
+        poor = poor or next((link.text for link in tied if _terms(link.text)), "")  # not an arrow
     return poor, False
 
 

@@ -44,6 +44,19 @@ def gazette():
     return behind_a_hub(lists | notices, "/list?page=0")
 
 
+def court_lists():
+    """Tables whose rows repeat a link and a label, beside names that are the content."""
+
+    def day(n):
+        rows = "".join(
+            f'<tr><td><a href="/hub">Court {m % 2 + 1}</a><td>hearing<td>{prose(f"{n} {m}")[:30]}'
+            for m in range(12)
+        )
+        return framed("Cases", f"<table>{rows}</table>")
+
+    return behind_a_hub({f"/cases?day={n}": day(n) for n in range(60)})
+
+
 def bulletins():
     """They differ only in figures, and each links to the next."""
 
@@ -153,6 +166,7 @@ SITES = {
     "versions": two_versions_of_a_manual(),
     "gazette": gazette(),
     "bulletins": bulletins(),
+    "courts": court_lists(),
     "joomla": articles_after_a_calendar(),
     "placeholders": content_after_placeholders(),
     "archive": archive_behind_a_short_sitemap(),

@@ -4,7 +4,9 @@ import random
 
 import pytest
 
-from tests.helpers import found, index_of
+from homecrawl.corpus.build_record import read_record
+from homecrawl.workspace import Workspace
+from tests.helpers import BASE, found, index_of
 
 LAYOUTS = {
     "rows": '<div class="row"><div><a href="{url}">{title}</a></div><div>{date}</div><div>{excerpt}</div></div>',
@@ -14,6 +16,7 @@ LAYOUTS = {
     "one line": '<ul><li><a href="{url}">{title}</a> – {excerpt}...</ul>',
     "definitions": '<dl><dt><a href="{url}">{title}</a><dd>{excerpt}</dl>',
     "whole posts": '<article><h1><a href="{url}">{title}</a></h1><p>{text}</article>',
+    "whole posts without headings": '<div><div><a href="{url}">{title}</a></div><div><p>{text}</div></div>',
     "description": '<div class="teaser"><span>{date}</span><h4><a href="{url}">{title}</a></h4>{summary}</div>',
     "from the middle": '<h3><a href="{url}">{title}</a></h3><p>… {middle} …',
     "titles": '<p>{date}: <a href="{url}">{title}</a>',
@@ -58,11 +61,91 @@ def test_an_archive_is_found_only_by_its_own_words(tmp_path, layout, frame):
     assert found(index, "chronicle") == ["archive"]
 
 
+def story_pages(stories, layout="<title>{title}</title><h1>{title}</h1><p>{text}"):
+    return {story["url"][1:]: layout.format(**story) for story in stories}
+
+
+def kind_of(workspace, path):
+    return read_record(Workspace(workspace), BASE + path).verdict.kind
+
+
+def test_an_archive_is_known_though_a_sidebar_before_it_has_the_same_links(tmp_path):
+    stories = [article(n) for n in range(6)]
+    sidebar = "".join('<li><a href="{url}">{title}</a>'.format(**story) for story in stories)
+    entries = "".join(LAYOUTS["rows"].format(**story) for story in stories)
+    archive = f"<title>Archive</title><nav><ul>{sidebar}</ul></nav>{entries}"
+    index = index_of(tmp_path, story_pages(stories) | {"archive": archive})
+    assert found(index, stories[2]["excerpt"].split()[1]) == ["story/2"]
+
+
+def test_a_list_of_many_hundred_teasers_is_a_listing(tmp_path):
+    stories = [article(n) for n in range(520)]
+    entries = "".join(
+        '<h3><a href="{url}">{title}</a></h3><p>{excerpt}'.format(**s) for s in stories
+    )
+    index_of(tmp_path, story_pages(stories) | {"all": f"<title>All</title>{entries}"})
+    assert kind_of(tmp_path, "all") == "listing"
+
+
+def test_an_excerpt_is_known_though_its_page_starts_with_a_table_of_facts(tmp_path):
+    stories = [article(n) for n in range(6)]
+    facts = "".join(f"<tr><th>Fact {n}<td>{{date}}" for n in range(6))
+    pages = story_pages(stories, f"<title>{{title}}</title><table>{facts}</table><p>{{text}}")
+    entry = '<dt><a href="{url}">Case of {date} opened</a><dd>{excerpt} …'
+    pages["log"] = "<title>Log</title><dl>" + "".join(entry.format(**story) for story in stories)
+    assert found(index_of(tmp_path, pages), stories[2]["excerpt"].split()[1]) == ["story/2"]
+
+
+@pytest.mark.parametrize(
+    "heading", ["", "<h2>Open cases</h2>", "<h2><a href=/story/0>Region</a></h2>"]
+)
+def test_the_sorted_and_filtered_views_of_a_table_are_one_result(tmp_path, heading):
+    stories = [article(n) for n in range(30)]
+    row = '<tr><td><a href="{url}">{title}</a><td>unassigned<td>awaiting review<td><a href="/story/{n}?by=rank">major</a>'
+    rows = [row.format(n=n, **story) for n, story in enumerate(stories)]
+    views = {"cases": rows, "cases?order=desc": rows[::-1], "cases?owner=jo": rows[5:20]}
+    pages = {
+        path: f"<title>Cases</title>{heading}<table>{''.join(its_rows)}</table>"
+        for path, its_rows in views.items()
+    }
+    other = {"cases?list=closed": f"<title>Closed cases</title><table>{''.join(rows[20:])}</table>"}
+    index = index_of(tmp_path, story_pages(stories) | pages | other)
+    assert {kind_of(tmp_path, path) for path in views} == {"listing"}
+    assert len(found(index, "unassigned")) == 2 and "cases?list=closed" in found(
+        index, "unassigned"
+    )
+
+
+def test_an_article_under_a_link_to_its_category_keeps_its_text(tmp_path):
+    stories = [article(n) for n in range(4)]
+    layout = (
+        "<title>{title}</title><h1>{title}</h1><p><a href=/category>Births and deaths</a><p>{text}"
+        "<p><a href=/author>Office of the Registrar</a><p>Keeps the registers."
+    )
+    entries = "".join(LAYOUTS["whole posts without headings"].format(**s) for s in stories)
+    pages = story_pages(stories, layout) | {
+        "category": f"<title>Births and deaths</title>{entries}",
+        "author": "<title>Office of the Registrar</title><p>Open on weekdays.",
+    }
+    index = index_of(tmp_path, pages)
+    assert {kind_of(tmp_path, story["url"][1:]) for story in stories} == {"content"}
+    assert found(index, stories[0]["excerpt"].split()[1]) == ["story/0"]
+
+
+def test_a_register_with_a_link_and_a_status_in_each_row_is_content(tmp_path):
+    firms = [article(n)["title"] for n in range(30)]
+    rows = "".join(
+        f"<tr><td><a href=/parish/{n % 3}>Parish {n % 3}</a><td>{firm}<td>valid"
+        for n, firm in enumerate(firms)
+    )
+    index = index_of(tmp_path, {"register": f"<title>Licences</title><table>{rows}</table>"})
+    assert kind_of(tmp_path, "register") == "content"
+    assert found(index, firms[7]) == ["register"]
+
+
 def test_a_later_page_with_no_word_of_its_own_can_be_all_that_changed(tmp_path):
     stories = [article(n) for n in range(24)]
-    pages = {
-        s["url"][1:]: "<title>{title}</title><h1>{title}</h1><p>{text}".format(**s) for s in stories
-    }
+    pages = story_pages(stories)
 
     def listing(listed):
         entry = '<h2><a href="{url}">{title}</a></h2><p>{excerpt}'
