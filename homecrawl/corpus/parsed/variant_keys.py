@@ -69,6 +69,8 @@ def variant_keys(page: Page, has_entries: bool) -> VariantKeys:
     plain = _PRINT_VIEW.sub("", address)
     path, edition, version = _without_edition(page, heading)
     series, is_later_page = _series(address, page.title) if has_entries else (0, False)
+    has_views = has_entries and "?" in address
+    view = _series(address.partition("?")[0], page.title)[0] if has_views else series
     return VariantKeys(
         _key(_plain_address(plain), _FIGURES.sub("", max(lines, key=len)[:_LONGEST_SIGN_OFF])),
         _translations(page),
@@ -83,7 +85,7 @@ def variant_keys(page: Page, has_entries: bool) -> VariantKeys:
         tuple(line_hash(line) for line in edges if volatile.is_counter(line)),
         tuple(line_hash(line) for line in edges if _is_sign_off(line)),
         tuple(line_hash(line) for line in edges[-_EDGE_LINES:] if _is_plain_sentence(line)),
-        _series(address.partition("?")[0], page.title)[0] if has_entries else 0,
+        view,
     )
 
 

@@ -118,7 +118,7 @@ def _own_text(
     return pieces, [passage for passage in passages if passage.text]
 
 
-@lru_cache(maxsize=200)
+@lru_cache(maxsize=600)
 def _owners_text(store: PageStore, owner: borrowed_text.Owner) -> borrowed_text.OwnersText:
     return borrowed_text.owners_text(store.page(owner.store_id), owner.size)
 

@@ -24,7 +24,7 @@ from homecrawl.index.analysis.site_names import SiteNames, find_homes
 from homecrawl.kinds.verdict import PageKind
 from homecrawl.settings import Field
 
-_SEARCHED_FOR_A_QUOTE = 10_000  # characters
+_SEARCHED_FOR_A_QUOTE, _SIZE_STEP = 10_000, 500  # characters
 
 
 class PageContext(NamedTuple):
@@ -98,6 +98,7 @@ class PageContexts:
             is_its_start = not set(entry.openings).isdisjoint(selection.openings[target].tolist())
             if is_its_start or entry.looks_like_teaser:
                 size = entry.text_size if is_its_start else _SEARCHED_FOR_A_QUOTE
+                size += -size % _SIZE_STEP  # so that a worker can use one text for several lists
                 owners.append((entry.line, Owner(selection.store_ids.item(target), size)))
                 texts += selection.text_hashes.item(target)
         first_page = None
