@@ -13,7 +13,7 @@ from zlib_ng.zlib_ng import crc32
 from homecrawl import urls
 from homecrawl.extract.page import PROSE_LENGTH, Link, Page, Section
 from homecrawl.extract.titles import title_parts
-from homecrawl.kinds.volatile import line_hash, without_dates
+from homecrawl.kinds.volatile import DAY_AND_MONTH, line_hash, without_dates
 
 NAMES_OF_A_PAGE, OPENINGS_OF_A_PAGE, OPENINGS_OF_AN_ENTRY = 2, 8, 3
 _MOST_ENTRIES = 200
@@ -21,7 +21,7 @@ _OPENING_WORDS, _OPENING_BYTES, _OPENING_SEARCHED = 4, 20, 60
 _LINES_FOR_OPENINGS = 30
 _PUNCTUATION = string.punctuation.encode() + "‘’“”–—…".encode()
 _MOST_LINES = 2000  # that are searched for a link beside other text
-_EDGE, _LONGEST_DATE, _MOST_STRAY_LETTERS = 3, 40, 2  # characters
+_EDGE, _LONGEST_LABEL, _MOST_STRAY_LETTERS = 3, 40, 2  # characters
 _FEWEST_LABELS = 3  # equal lines
 _FEWEST_IN_A_LIST, _LINKED_SHARE_OF_A_LIST = 10, 0.3
 _CUT_SHORT = "…", "...", "…]", "...]"
@@ -101,7 +101,7 @@ class LinkTexts:
         if line in self._texts:
             return line, ""
         for text in self._by_start.get(line[:_EDGE], ()):
-            if line.startswith(text) and not line[len(text)].islower():
+            if line.startswith(text) and not _runs_on(text, line[len(text) :]):
                 return text, line[len(text) :]
         for text in self._by_end.get(line[-_EDGE:], ()):
             if line.endswith(text) and _is_wordless(line[: -len(text)]):
@@ -109,13 +109,20 @@ class LinkTexts:
         return "", line
 
 
+def _runs_on(text: str, rest: str) -> bool:
+    """Whether a link's text is only the start of a word, or a tag that starts a sentence too."""
+    return rest[0].islower() or rest[0] in "'’" or (text.islower() and rest[:2].islower())
+
+
 @lru_cache(maxsize=4000)
 def _is_wordless(text: str) -> bool:
     """Such as a date, a size or a count."""
-    if len(text) > _LONGEST_DATE:
+    if len(text) > _LONGEST_LABEL:
         return False
     if text.isalpha():
         return len(text) <= _MOST_STRAY_LETTERS
+    if DAY_AND_MONTH.fullmatch(text):
+        return True
     return sum(map(str.isalpha, without_dates(text))) <= _MOST_STRAY_LETTERS
 
 
@@ -149,7 +156,8 @@ def find_entries(page: Page, main: Sequence[Section]) -> Entries:
         return Entries([], 0)
     blocks = [section.text.split("\n") if section.text else [] for section in main]
     line_count = len(main) + sum(map(len, blocks))
-    texts, labels = LinkTexts(targets.urls, line_count), _labels(blocks)
+    texts = LinkTexts(targets.urls, line_count)
+    labels = _repeated_lines(blocks).union(targets.urls)  # such as a status, or a tag
     entries: list[ListEntry] = []
     open_entry, open_level, lines_read = None, 0, 0
     for section, lines in zip(main, blocks, strict=True):
@@ -182,11 +190,9 @@ def find_entries(page: Page, main: Sequence[Section]) -> Entries:
     return Entries(entries, len(entries))
 
 
-def _labels(blocks: list[list[str]]) -> set[str]:
-    """Short lines that a page repeats, such as a status in each row of a table."""
+def _repeated_lines(blocks: list[list[str]]) -> set[str]:
     counts = Counter(islice(chain.from_iterable(blocks), _MOST_LINES))
-    repeated = (line for line, count in counts.items() if count >= _FEWEST_LABELS)
-    return {line for line in repeated if len(line) <= _LONGEST_DATE}
+    return {line for line, count in counts.items() if count >= _FEWEST_LABELS}
 
 
 def _link_of_section(section: Section, lines: list[str], targets: _Targets) -> str:
@@ -229,7 +235,7 @@ def _entry(line: str, name: str, target: int) -> ListEntry:
 
 
 def _add_text(entry: ListEntry, line: str, labels: set[str]) -> None:
-    if len(line) <= _LONGEST_DATE and (line in labels or _is_wordless(line)):
+    if len(line) <= _LONGEST_LABEL and (line in labels or _is_wordless(line)):
         entry.name_size += len(line)
         return
     entry.text_size += len(line)

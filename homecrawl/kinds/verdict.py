@@ -169,7 +169,8 @@ def _as_listing(
         return None  # an article under a link to its category, whose archive starts with its text
     # One link above a short text is as likely to be its author or its category.
     has_teasers = len(teasers) > 1 or any(entry.looks_like_teaser for entry in teasers)
-    borrowed = page.entries_scale * sum(its_loan.size for _, its_loan in loans)
+    sizes = (its.size if has_teasers or quoted else entry.name_size for entry, its in loans)
+    borrowed = page.entries_scale * sum(sizes)
     is_a_list = has_teasers or len(loans) >= _FEWEST_BARE_LINKS
     is_all_links = not (teasers or page.has_download) and borrowed >= size > 0
     if not (is_all_links or (is_a_list and borrowed >= _LISTED_SHARE * size)):

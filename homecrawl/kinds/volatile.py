@@ -22,6 +22,8 @@ DATE = re.compile(
     rf"|\b(?:\w+,? )?\d\d?(?:\.|st|nd|rd|th)? (?:de |of )?\w+,? (?:de )?{_YEAR}"
     rf"|\b(?:\w+, )?\w+ (?:\d\d?(?:st|nd|rd|th)?,? |de )?{_YEAR}"
 )
+# As lists write it before a title, often without the year.
+DAY_AND_MONTH = re.compile(rf"(?:\d\d?\.? [^\W\d]+|[^\W\d]+\.? \d\d?)(?:,? {_YEAR})?\s*[-–—:|·]\s*")
 _COUNTER = re.compile(
     r"\d:\d\d:\d\d|visit(?:or|s|ed)|\bviews?\b|viewed|\bhits?\b|generated|session|\bago\b|besucher"
     r"|aufrufe|visiteur|visitas|просмотр",

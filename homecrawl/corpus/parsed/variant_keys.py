@@ -25,11 +25,16 @@ _VERSION = re.compile(
 )
 _RELEASED = "latest", "stable", "current"
 _NEWEST = 10**9
+_NOT_A_YEAR = r"(?<!\d)(?!(?:19|20)\d\d(?!\d))\d{1,4}"
+_NOT_OF_A_DATE = rf"(?<![12]\d{{3}}[-_/])(?<![12]\d{{3}}[-_/]\d\d[-_/]){_NOT_A_YEAR}"
+# In /news/page/2/ the word goes with the number, and in /news/2/ it does not.
+_WORDS_FOR_PAGE = r"p|pg|p[aá]g\w*|seite|sid[ae]|sivu|str[ao]n\w*|sayfa|oldal|halaman|стра\w*"
 _PAGE_NUMBER = re.compile(
     r"(?<=[?&])(?:page\w*|p|pg|start|offset|limitstart|from|seite|pagina)=\d+(?:&|$)"
-    r"|/(?:[^\W\d]{1,8}/|[^\W\d]{0,8}[-_]?)?\d{1,4}/?$|[-_]?\d{1,4}(?=\.\w+$)"
+    rf"|/(?:(?:{_WORDS_FOR_PAGE})/|[^\W\d]{{0,8}}[-_]?)?{_NOT_OF_A_DATE}/?$"
+    rf"|[-_]?{_NOT_OF_A_DATE}(?=\.\w+$)"
 )
-_PAGE_IN_A_TITLE = re.compile(r"\(?(?:\w+ )?\d{1,4}(?:(?: \w+ | ?/ ?)\d+)?\)?")
+_PAGE_IN_A_TITLE = re.compile(rf"\(?(?:\w+ )?{_NOT_A_YEAR}(?:(?: \w+ | ?/ ?)\d+)?\)?")
 _TITLE_BREAK = re.compile(r"\s[-–—|·:»]+\s|\s(?=\()|, ")
 _CONTACT = re.compile(
     r"@|www\.|http|©|contact|kontakt|enquir|inquir|press offic|tel[:.]|\d\d\d[-. )]+\d\d\d"
@@ -69,8 +74,7 @@ def variant_keys(page: Page, has_entries: bool) -> VariantKeys:
     plain = _PRINT_VIEW.sub("", address)
     path, edition, version = _without_edition(page, heading)
     series, is_later_page = _series(address, page.title) if has_entries else (0, False)
-    has_views = has_entries and "?" in address
-    view = _series(address.partition("?")[0], page.title)[0] if has_views else series
+    view = _key(_plain_address(address.partition("?")[0]), page.title) if has_entries else 0
     return VariantKeys(
         _key(_plain_address(plain), _FIGURES.sub("", max(lines, key=len)[:_LONGEST_SIGN_OFF])),
         _translations(page),

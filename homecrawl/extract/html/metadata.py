@@ -10,7 +10,7 @@ from typing import Any
 
 from selectolax.lexbor import LexborNode
 
-from homecrawl.extract.html.tree import Tree
+from homecrawl.extract.html.tree import Tree, has_ancestor, lineage
 from homecrawl.extract.page import one_line
 
 _PUBLISHED = """article:published_time datepublished og:article:published_time og:published_time
@@ -74,6 +74,8 @@ def stated_date(tree: Tree, things: list[dict[str, Any]]) -> str:
         yield from _times(tree.times[:_TIMES_TRIED])
         yield from (value for name in _MODIFIED for value in tree.meta.get(name, ()))
         yield from (thing.get("dateModified") for thing in things)
+        if len(tree.times) == 1 and _is_a_fact_beside_the_text(tree.times[0]):
+            yield tree.times[0].attributes.get("datetime")
 
     return next(filter(None, (read_date(c) for c in candidates() if isinstance(c, str))), "")
 
@@ -98,6 +100,13 @@ def _is_about_this_page(time: LexborNode) -> bool:
             return False
         node = node.parent
     return True
+
+
+def _is_a_fact_beside_the_text(time: LexborNode) -> bool:
+    """Some themes list a post's date in a sidebar within <main>. No link stands beside it."""
+    item = next((node for node in lineage(time) if node.tag == "li"), None)
+    is_alone = item is not None and not item.css_first("a[href]")
+    return is_alone and has_ancestor(time, ("main",)) and has_ancestor(time, ("nav", "aside"))
 
 
 def stated_site_name(tree: Tree, things: list[dict[str, Any]]) -> str:

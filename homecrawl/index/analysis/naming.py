@@ -13,6 +13,7 @@ from homecrawl import urls, words
 from homecrawl.extract.titles import title_parts
 from homecrawl.index.scoring import STOP_WORDS
 from homecrawl.kinds.outline import is_home
+from homecrawl.kinds.volatile import DAY_AND_MONTH
 from homecrawl.site_format import FOLDER_ROOT
 
 SHORT = 80  # characters for both names together
@@ -111,9 +112,8 @@ def _meaning(name: str) -> set[str]:
 def _unwrapped(text: str, title: str) -> str:
     """A link's text without what its page put around the name. One that is cut short is taken
     for the title."""
-    if title and (
-        text.endswith(_CUT_SHORT) or (text.endswith(title) and text[: -len(title)].isalpha())
-    ):
+    label = text.removesuffix(title) if text.endswith(title) else ""
+    if title and (text.endswith(_CUT_SHORT) or label.isalpha() or DAY_AND_MONTH.fullmatch(label)):
         return title
     if reference := _CROSS_REFERENCE.fullmatch(text):
         text = reference[1]
@@ -141,7 +141,8 @@ def _best_link_text(links: Sequence[LinkText], title: str) -> tuple[str, bool]:
             # A text shared with other pages still names this one, if the title says the same.
             if not is_generic(link.text) and not (link.is_shared and adds_words(link)):
                 return link.text, True
-        poor = poor or next((link.text for link in tied if _terms(link.text)), "")  # not an arrow
+        # An arrow or a page's number is no name at all.
+        poor = poor or next((link.text for link in tied if any(map(str.isalpha, link.text))), "")
     return poor, False
 
 

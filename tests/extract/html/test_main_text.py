@@ -70,6 +70,12 @@ def test_main_text_that_looks_secondary(html):
             '<time datetime="2025-01-01"></time><time class="published">March 5th, 2024</time>',
             "2024-03-05",
         ),
+        ('<main><nav><ul><li><time datetime="2024-03-05"></time></ul></nav></main>', "2024-03-05"),
+        (
+            '<main><nav><li><a href=/b>Other</a><time datetime="2024-03-05"></time></nav></main>',
+            None,
+        ),
+        ('<aside><li><time datetime="2024-03-05">Today</time></aside><main><p>Text</main>', None),
         ('<meta name="date" content="03/05/2024">', None),
         (
             '<meta name="date" content="1970-01-01"><script type="application/ld+json">{oops</script>',

@@ -19,6 +19,7 @@ LAYOUTS = {
     "whole posts without headings": '<div><div><a href="{url}">{title}</a></div><div><p>{text}</div></div>',
     "description": '<div class="teaser"><span>{date}</span><h4><a href="{url}">{title}</a></h4>{summary}</div>',
     "from the middle": '<h3><a href="{url}">{title}</a></h3><p>… {middle} …',
+    "days without a year": '<p>11 November - <a href="{url}">{title}</a><p>{excerpt}',
     "titles": '<p>{date}: <a href="{url}">{title}</a>',
 }
 
@@ -130,6 +131,56 @@ def test_an_article_under_a_link_to_its_category_keeps_its_text(tmp_path):
     index = index_of(tmp_path, pages)
     assert {kind_of(tmp_path, story["url"][1:]) for story in stories} == {"content"}
     assert found(index, stories[0]["excerpt"].split()[1]) == ["story/0"]
+
+
+def test_a_short_article_under_its_tags_is_content(tmp_path):
+    names = "jo", "guides", "employer"
+    tags = "".join(f"<li><a href=/{name}>{name}</a>" for name in names)
+    text = (
+        "<p>Visiting hours are 2pm to 5pm each day. You must bring<p>employer’s ID, or a passport."
+    )
+    pages = {name: f"<title>{name}</title><p>About {name}" for name in names}
+    index_of(
+        tmp_path, pages | {"visits": f"<title>Visits</title><h1>Visits</h1><ul>{tags}</ul>{text}"}
+    )
+    assert kind_of(tmp_path, "visits") == "content"
+
+
+def test_tags_above_each_excerpt_do_not_hide_that_a_list_is_an_archive(tmp_path):
+    stories = [article(n) for n in range(4)]
+    entries = "".join(
+        '<h2><a href="{url}">{title}</a></h2>'.format(**story)
+        + "".join(f"<li><a href=/tag/{tag}>{tag}</a></li>" for tag in story["summary"].split()[:3])
+        + f"<p>{story['excerpt']}"
+        for story in stories
+    )
+    index_of(tmp_path, story_pages(stories) | {"latest": f"<title>Latest</title>{entries}"})
+    assert "excerpts" in read_record(Workspace(tmp_path), BASE + "latest").verdict.evidence
+
+
+@pytest.mark.parametrize(
+    ("one", "other", "results"),
+    [
+        ("minutes-2021.html", "minutes-2022.html", 2),
+        ("minutes/2021/", "minutes/2022/", 2),
+        ("minutes/2021/", "minutes/2021/10/", 2),
+        ("minutes/2021/", "minutes/2021/page/2/", 1),
+        ("minutes/", "minutes/2/", 1),
+    ],
+)
+def test_a_year_or_a_month_is_not_the_number_of_a_page(tmp_path, one, other, results):
+    stories = [article(n) for n in range(8)]
+
+    def listing(listed):
+        return "<title>Minutes</title><p>Chronicle" + "".join(
+            LAYOUTS["titles"].format(**s) for s in listed
+        )
+
+    lists = {
+        one: listing(stories[:4]),
+        other: listing(stories[4:]).replace("Chronicle", "Chronicle too"),
+    }
+    assert len(found(index_of(tmp_path, story_pages(stories) | lists), "chronicle")) == results
 
 
 def test_a_register_with_a_link_and_a_status_in_each_row_is_content(tmp_path):

@@ -16,6 +16,7 @@ LONG = "How to apply for, renew or replace an adult passport when you live in an
         ("Passport fees", "Untitled", "Passport fees"),
         ("Passport fees", "404", "Passport fees"),
         ("Travel documents", "Passport fees", "Travel documents + Passport fees"),
+        ("30 November - Passport fees", "Passport fees", "Passport fees"),
         ("fees", "Passport fees", "Passport fees"),
         ("Passport fees for children", "Passport fees", "Passport fees for children"),
         ("the table", "Tables", "Tables"),
