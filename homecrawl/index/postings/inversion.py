@@ -82,6 +82,7 @@ def _invert(context: _Context, jobs: list[Job]) -> int:
     large page gets one of its own. Returns how many the pages are."""
     for job in jobs:
         if job.size > large_pages.LARGE_BYTES:
+            _forget_words()  # it needs the memory
             _invert_large_page(context, job)
     others, inverted = (
         [job for job in jobs if job.size <= large_pages.LARGE_BYTES],
@@ -99,6 +100,7 @@ def _invert(context: _Context, jobs: list[Job]) -> int:
                 _forget_words()
             spills.write_spill(context.folder, inverted, terms)
             inverted = spills.Inverted()
+            give_back_memory()
     return len(jobs)
 
 
