@@ -163,7 +163,8 @@ class PageReader:
         self._due.note_dates(scan.dates)
 
     def _follow_page(self, record: Record, scan: Scan) -> None:
-        admission, record.says_nofollow = self._rules.admission, scan.nofollow
+        record.says_nofollow = scan.nofollow
+        admission = self._rules.admission
         is_vouched_for = admission.is_start(record.url) or admission.filters.allow.match(record.url)
         if record.brought is Yield.NOT_FOUND and not is_vouched_for:
             return  # its relative links would lead to ever more addresses that do not exist

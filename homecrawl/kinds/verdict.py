@@ -63,7 +63,7 @@ def apparent_loan(entry: ListEntry) -> Loan:
 def confirmed_loan(entry: ListEntry, names: list[int], openings: list[int]) -> Loan:
     """Given the names and the openings of the page that the entry leads to. A short text under
     that page's name is about it, even where it was written for the listing."""
-    is_named, is_short = entry.name in names, entry.text_size <= _LONGEST_TEASER
+    is_named, is_short = entry.name in names, not _is_a_whole_article(entry)
     is_excerpt = (is_named or is_short) and any(start in openings for start in entry.openings)
     is_about_it = is_excerpt or (is_named and is_short)
     return Loan(entry.name_size + (entry.text_size if is_about_it else 0), is_excerpt)

@@ -72,9 +72,10 @@ class Pool:
         worker.close()
 
     def _release(self, worker: Process, most_memory: int) -> None:
-        if worker.memory() >= most_memory:
+        if (memory := worker.memory()) >= most_memory:
             worker.call(give_back_memory)
-        if worker.memory() < most_memory:
+            memory = worker.memory()
+        if memory < most_memory:
             self._idle.put(worker)
         else:
             self._retire(worker)

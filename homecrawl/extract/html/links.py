@@ -103,10 +103,8 @@ def named_links(tree: Tree, texts: Iterable[str], in_menu: Container[int]) -> li
             continue
         if (key := (url, text)) in links:
             link = links[key]  # a sidebar may repeat the links of the text, and come before it
-            link.fragment, link.menu = (
-                link.fragment and fragment != "",
-                link.menu and node.mem_id in in_menu,
-            )
+            link.fragment &= fragment != ""
+            link.menu &= node.mem_id in in_menu
             continue
         is_plain = text.isalnum() and url.endswith(".html")  # most links in a manual
         links[key] = Link(

@@ -29,16 +29,15 @@ class Hint(Enum):
 
 
 _MAY_BE_NAVIGATION = Hint.NAVIGATION, Hint.MENU
-_HINT_OF_TAG = {
-    "nav": Hint.NAVIGATION,
-    "header": Hint.MARGIN,
-    "footer": Hint.MARGIN,
-    "aside": Hint.ASIDE,
-    "dialog": Hint.ADDITION,
-    "form": Hint.ADDITION,
-    "figcaption": Hint.ADDITION,
+_HINT_OF_TAG_ID = {
+    tag_id("nav"): Hint.NAVIGATION,
+    tag_id("header"): Hint.MARGIN,
+    tag_id("footer"): Hint.MARGIN,
+    tag_id("aside"): Hint.ASIDE,
+    tag_id("dialog"): Hint.ADDITION,
+    tag_id("form"): Hint.ADDITION,
+    tag_id("figcaption"): Hint.ADDITION,
 }
-_HINT_OF_TAG_ID = {tag_id(tag): hint for tag, hint in _HINT_OF_TAG.items()}
 _HINT_OF_ROLE = {
     **dict.fromkeys(("navigation", "menu", "menubar", "search"), Hint.NAVIGATION),
     **dict.fromkeys(("banner", "contentinfo", "complementary"), Hint.MARGIN),
